@@ -1,0 +1,53 @@
+"""Plan where and when to collect training data for a two-class classifier."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from designopt.model.correlation import Correlation, Factor
+    from designopt.model.design import Design
+    from designopt.model.errors import DesignoptError
+    from designopt.model.prices import Prices
+    from designopt.model.problem import Problem
+    from designopt.model.sample import Sample, Scenario
+    from designopt.model.sites import Sites
+    from designopt.model.times import Times
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that a command pays only for the libraries it needs.
+_HOMES = {
+    "Correlation": "model.correlation",
+    "Design": "model.design",
+    "DesignoptError": "model.errors",
+    "Factor": "model.correlation",
+    "Prices": "model.prices",
+    "Problem": "model.problem",
+    "Sample": "model.sample",
+    "Scenario": "model.sample",
+    "Sites": "model.sites",
+    "Times": "model.times",
+}
+
+__all__ = [
+    "Correlation",
+    "Design",
+    "DesignoptError",
+    "Factor",
+    "Prices",
+    "Problem",
+    "Sample",
+    "Scenario",
+    "Sites",
+    "Times",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'designopt' has no attribute {name!r}")
+    return getattr(import_module(f"designopt.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""A finished design's figures, from the full model."""

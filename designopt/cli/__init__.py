@@ -1,0 +1,28 @@
+"""The command line: one thin module a command, each importing its libraries only when run."""
+
+import sys
+
+import typer
+
+from designopt.model.errors import DesignoptError
+
+app = typer.Typer(
+    help="Plan where and when to collect training data for a two-class classifier.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+@app.callback()
+def _root() -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app()
+    except DesignoptError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,1 @@
+"""Conventional designs and the budget frontier."""

@@ -1,0 +1,1 @@
+"""The compiled hot loops: correlation tables, move scoring, spending and annealing."""

@@ -1,0 +1,1 @@
+"""Problem files that ship with the package."""

@@ -1,0 +1,1 @@
+"""Frozen problem data, correlation models, prices and designs. No I/O."""

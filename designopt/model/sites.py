@@ -1,0 +1,75 @@
+"""The candidate sites."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from designopt.model.arrays import Floats, Ints
+from designopt.model.errors import require
+from designopt.model.frame import Frame
+from designopt.model.limits import MAX_SITES, check_limit
+
+_SIEVE = 2048  # cells a side of the grid that narrows down a look-up
+
+
+@dataclass(frozen=True, eq=False)
+class Sites:
+    """Distinct candidate places, in the input's own coordinates."""
+
+    xy: Floats
+    frame: Frame = field(default_factory=Frame)
+    ids: NDArray[np.object_] | None = None  # the user's own names, as text
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "xy", np.ascontiguousarray(self.xy, dtype=float))
+        require(self.xy.ndim == 2 and self.xy.shape[1] == 2, "sites need two columns, x and y")
+        require(len(self.xy), "there are no candidate sites")
+        check_limit(len(self.xy), MAX_SITES, "sites", "use a coarser grid")
+        require(np.isfinite(self.xy).all(), "site coordinates must be finite numbers")
+
+    @classmethod
+    def lattice(cls, columns: int, rows: int, spacing: float = 1.0) -> "Sites":
+        check_limit(columns * rows, MAX_SITES, "sites", "use a smaller sites.lattice")
+        return cls(np.indices((columns, rows)).reshape(2, -1).T * float(spacing))
+
+    def __len__(self) -> int:
+        return len(self.xy)
+
+    @cached_property
+    def points(self) -> Floats:
+        """The sites as `Frame.measure` gives them."""
+        return self.frame.measure(self.xy)
+
+    def names(self, index: Ints) -> list[str]:
+        """Stable IDs: the user's, or else the site's number among the candidates."""
+        return [f"S{i + 1}" if self.ids is None else str(self.ids[i]) for i in index]
+
+    def locate(self, xy: Floats) -> Ints:
+        """The candidate at each place, or -1. A file's rounding of coordinates is forgiven."""
+        found = np.full(len(xy), -1)
+        if not len(xy):
+            return found
+        x, y = self.xy.T
+        low = np.array([x.min(), y.min()])
+        extent = max(np.ptp(x), np.ptp(y)) or 1.0
+        tolerance = 1e-7 * extent
+
+        def cell(places: Floats) -> Ints:
+            ij = np.clip((places - low) * (_SIEVE / extent), 0, _SIEVE - 1).astype(np.int64)
+            return ij[:, 0] * _SIEVE + ij[:, 1]
+
+        cells = cell(self.xy)
+        corners = np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]]) * tolerance
+        wanted = np.concatenate([cell(xy + corner) for corner in corners])
+        near = np.flatnonzero(np.isin(cells, wanted, kind="table"))
+        near = near[np.argsort(x[near])]
+        starts = np.searchsorted(x[near], xy[:, 0] - tolerance, side="left")
+        stops = np.searchsorted(x[near], xy[:, 0] + tolerance, side="right")
+        for row in np.flatnonzero(stops > starts):
+            column = near[starts[row] : stops[row]]
+            offset = np.abs(self.xy[column] - xy[row]).max(axis=1)
+            if offset.min() <= tolerance:
+                found[row] = column[offset.argmin()]
+        return found

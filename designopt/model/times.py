@@ -1,0 +1,44 @@
+"""The candidate times."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from designopt.model.arrays import Floats, Ints
+from designopt.model.errors import require
+from designopt.model.limits import MAX_TIMES, check_limit
+
+SECONDS_A_DAY = 86_400
+
+
+@dataclass(frozen=True, eq=False)
+class Times:
+    """Candidate times, rising. Dates and date-times are held as days since 1970-01-01."""
+
+    values: Floats = field(default_factory=lambda: np.zeros(1))
+    kind: Literal["number", "date", "datetime"] = "number"
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "values", np.ascontiguousarray(self.values, dtype=float))
+        require(self.values.ndim == 1 and len(self.values), "times must list at least one time")
+        check_limit(len(self.values), MAX_TIMES, "times", "use a longer times.step")
+        require(np.isfinite(self.values).all(), "times must be finite numbers")
+        require((np.diff(self.values) > 0).all(), "times must rise, with none repeated")
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def locate(self, times: Floats) -> Ints:
+        """The candidate at each time, or -1. A file's rounding of times is forgiven."""
+        nearest = np.searchsorted((self.values[1:] + self.values[:-1]) / 2, times)
+        tolerance = 1e-6 * np.diff(self.values).min(initial=1.0)
+        return np.where(np.abs(self.values[nearest] - times) <= tolerance, nearest, -1)
+
+    def labels(self, times: Floats) -> list[str]:
+        """Times as files and messages give them: ISO dates, or numbers at full precision."""
+        if self.kind == "number":
+            return [repr(time).removesuffix(".0") for time in np.asarray(times, float).tolist()]
+        stamps = np.rint(np.asarray(times) * SECONDS_A_DAY).astype("datetime64[s]")
+        whole_days = self.kind == "date" and not np.any(np.mod(times, 1))
+        return np.datetime_as_string(stamps, unit="D" if whole_days else "s").tolist()

@@ -1,0 +1,1 @@
+"""Search policy in Python, on top of the compiled core."""
