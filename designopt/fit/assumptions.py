@@ -1,0 +1,87 @@
+"""Where a pilot contradicts the model that designs are planned under."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import chdtrc
+
+from designopt.fit.surface import Groups, Surface
+
+_RARE = 0.01  # several tests are made, and only clear contradictions are worth a warning
+_DECISIVE = 3.0  # a gain in log likelihood, of 20 to 1
+_SKEWED = 1.0
+
+
+class Check(NamedTuple):
+    """One assumption: whether the pilot contradicts it, the evidence, and what that means."""
+
+    contradicted: bool
+    figures: dict[str, float | list[float]]
+    warning: str
+
+
+def check_assumptions(surface: Surface, tried: list[Surface]) -> dict[str, Check]:
+    checks = {
+        "equal_variances": _equal_variances(surface),
+        "independent_classes": _independent_classes(surface),
+        "normal_values": _normal_values(surface),
+    }
+    for other in tried:
+        if other.family.anisotropic and not surface.family.anisotropic:
+            checks["isotropy"] = _isotropy(surface, other)
+    return checks
+
+
+def _equal_variances(surface: Surface) -> Check:
+    apart = surface.descend(surface.best, pooled=False)
+    gain = surface.cost(surface.best) - surface.cost(apart, pooled=False)
+    chance = float(chdtrc(1, max(2 * gain, 0)))
+    sigmas = surface.sigmas(apart, pooled=False).tolist()
+    return Check(
+        chance < _RARE,
+        {"sigmas": sigmas, "p_value": chance},
+        f"The classes have unequal variances (sigma {sigmas[0]:.3g} and {sigmas[1]:.3g}, "
+        f"{_p(chance)}). The error figures assume one variance; a transform such as --log "
+        "may even them out.",
+    )
+
+
+def _independent_classes(surface: Surface) -> Check:
+    """Set independent classes against one correlated field that runs through both."""
+    groups = Groups(surface.groups.pilot, one_field=True)
+    field = Surface(groups, surface.family, True, surface.method)
+    at = field.descend(field.carry(surface, surface.best))
+    gain = surface.cost(surface.best) - field.cost(at)
+    delta = float(np.ptp(field.profile(at).means) / field.sigmas(at)[0])
+    return Check(
+        gain > _DECISIVE,
+        {"log_likelihood_gain": gain, "delta": delta},
+        f"The classes are correlated with each other: one field through both fits better (by "
+        f"{gain:.1f} in log likelihood) and gives Delta = {delta:.2g}. The error figures assume "
+        "independent samples; keep the two samples' sites apart, or read them as rough.",
+    )
+
+
+def _normal_values(surface: Surface) -> Check:
+    residuals = surface.groups.pilot.residuals
+    skewness = float(np.mean((residuals / residuals.std()) ** 3))
+    return Check(
+        abs(skewness) > max(_SKEWED, 3 * np.sqrt(6 / len(residuals))),
+        {"skewness": skewness},
+        f"The values are skewed (skewness {skewness:.1f}), while the error figures assume normal "
+        "ones. Look for outliers, or transform the values; --log suits a long right tail.",
+    )
+
+
+def _isotropy(surface: Surface, directed: Surface) -> Check:
+    gain = surface.cost(surface.best) - directed.cost(directed.best)
+    chance = float(chdtrc(len(directed.keys) - len(surface.keys), max(2 * gain, 0)))
+    return Check(
+        chance < _RARE,
+        {"p_value": chance},
+        f"The correlation depends on direction ({_p(chance)}); --anisotropy fits that.",
+    )
+
+
+def _p(chance: float) -> str:
+    return "p < 0.001" if chance < 0.001 else f"p = {chance:.3f}"

@@ -1,0 +1,86 @@
+"""Split a large pilot into blocks, each conditioned on a few earlier values nearby.
+
+This is Vecchia's approximation in block form. A small pilot is one block, and so exact.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from designopt.fit.pilot import Pilot
+from designopt.model.arrays import Floats, Ints
+
+EXACT = 400  # values that stay in one block
+BLOCK = 64  # values in a block, and in each part of what it is conditioned on
+_STATIONS = 40  # stations whose records are followed together
+_NEAR_STATIONS = 16
+
+
+def has_stations(pilot: Pilot) -> bool:
+    """Whether few sites have long records, which blocks must then cut in time."""
+    return len(pilot) > EXACT and len(pilot.points) <= min(len(pilot) / 8, 1000)
+
+
+def blocks(pilot: Pilot) -> Iterator[tuple[Ints, Ints]]:
+    """The rows that each block is conditioned on, and its own."""
+    if len(pilot) <= EXACT:
+        yield np.arange(0), np.arange(len(pilot))
+        return
+    counts = np.bincount(pilot.site)
+    visits = np.split(np.argsort(pilot.site, kind="stable"), np.cumsum(counts)[:-1])
+
+    def in_time_order(sites: Ints) -> Ints:
+        rows = np.concatenate([np.arange(0), *(visits[site] for site in np.sort(sites))])
+        return rows[np.argsort(pilot.times[rows], kind="stable")]
+
+    places = pilot.points
+    if has_stations(pilot):
+        size, reach = _STATIONS, _NEAR_STATIONS
+    else:
+        size = reach = max(round(BLOCK / counts.mean()), 2)
+        if pilot.timed:  # a roving survey: neighbours must be near in time too
+            speed = pilot.scales["space"][1] / pilot.scales["time"][1]
+            places = np.column_stack([places, speed * np.bincount(pilot.site, pilot.times) / counts])
+    for tile, neighbours in _tiles(places, size, reach):
+        own, beside = in_time_order(tile), in_time_order(neighbours)
+        beside_times = pilot.times[beside]
+        # Whole occasions make the blocks of a complete panel alike, to be factorised once.
+        step = len(tile) * max(round(BLOCK / len(tile)), 2)
+        for start in range(0, len(own), step):
+            rows = own[start : start + step]
+            stop = max(int(np.searchsorted(beside_times, pilot.times[rows[-1]], "right")), BLOCK)
+            yield np.r_[beside[stop - BLOCK : stop], own[max(start - step, 0) : start]], rows
+
+
+def _tiles(places: Floats, size: int, reach: int) -> Iterator[tuple[Ints, Ints]]:
+    """Groups of sites, each with its nearest earlier sites.
+
+    Sparse random levels come first: they carry the long lags, on which the means' errors rest.
+    """
+    order = np.random.default_rng(0).permutation(len(places))
+    stops = [len(places)]
+    while stops[0] > 4 * size:
+        stops.insert(0, stops[0] // 4)
+    tiles = [tile for level in np.split(order, stops[:-1]) for tile in _halve(places, level, size)]
+    turn = np.empty(len(places), int)
+    for index, tile in enumerate(tiles):
+        turn[tile] = index
+    done = 0
+    for index, tile in enumerate(tiles):
+        if done in (0, *stops):
+            level = order[: next(stop for stop in stops if stop > done)]
+            tree = KDTree(places[level])
+        gaps, found = tree.query(places[tile], k=list(range(1, min(4 * reach, len(level)) + 1)))
+        near = level[found.ravel()[np.argsort(gaps.ravel(), kind="stable")]]
+        near = near[turn[near] < index]
+        yield tile, near[np.sort(np.unique(near, return_index=True)[1])[:reach]]
+        done += len(tile)
+
+
+def _halve(places: Floats, sites: Ints, size: int) -> list[Ints]:
+    if len(sites) <= size:
+        return [sites]
+    along = places[sites, np.ptp(places[sites], axis=0).argmax()]
+    halves = np.array_split(sites[np.argsort(along, kind="stable")], 2)
+    return [tile for half in halves for tile in _halve(places, half, size)]

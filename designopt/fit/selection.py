@@ -1,0 +1,33 @@
+"""Compare families of correlation models, and choose one."""
+
+from dataclasses import replace
+
+from designopt.fit.family import Family
+from designopt.fit.surface import Groups, Method, Surface
+from designopt.model.correlation import MODELS
+
+# The exponential model gives way only to a clear gain in AIC: smoother ones promise information
+# from close observations that a chance win does not justify.
+_CLEAR_GAIN = 2.0
+_SITES_FOR_DIRECTIONS = 20
+
+
+def compare_families(
+    groups: Groups, model: str | None, anisotropic: bool, shared: bool, method: Method
+) -> tuple[Surface, list[Surface]]:
+    """The chosen family's surface, and all that were tried: space first, then time."""
+    pilot, first = groups.pilot, model or "exponential"
+    tried: dict[Family, Surface] = {}
+
+    def aic(family: Family) -> float:
+        surface = tried.setdefault(family, Surface(groups, family, shared, method))
+        return surface.aic(surface.best)
+
+    chosen = Family(first, first if pilot.timed else None, pilot.revisited, anisotropic)
+    for axis in pilot.scales:
+        rivals = [replace(chosen, **{axis: name}) for name in ([model] if model else MODELS)]  # type: ignore[arg-type]
+        if aic(best := min(rivals, key=aic)) < aic(chosen) - _CLEAR_GAIN:
+            chosen = best
+    if anisotropic or len(pilot.points) >= _SITES_FOR_DIRECTIONS:
+        aic(replace(chosen, anisotropic=not anisotropic))
+    return tried[chosen], list(tried.values())
