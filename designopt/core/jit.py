@@ -1,0 +1,66 @@
+"""The one place that sets compiler options.
+
+Compiled code allocates nothing, so it runs without Numba's reference counting, whose atomic
+operations would cost more than a move does.
+"""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from numba import types
+from platformdirs import user_cache_dir
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {
+    "_nrt": False,
+    "error_model": "numpy",
+    "fastmath": {"contract"},
+    "no_cfunc_wrapper": True,
+    "nogil": True,
+}
+
+
+def _cache_folder() -> Path:
+    # Numba misses a change to a callee in another file, so the folder is named after them all.
+    sources = b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))
+    root = numba.config.CACHE_DIR or user_cache_dir("designopt")  # type: ignore[attr-defined]
+    return Path(root, hashlib.sha256(sources).hexdigest()[:16])
+
+
+CACHE = _cache_folder()
+
+
+def kernel(function: Function) -> Function:
+    """Compile an entry point for Python. It is cached on disk and releases the GIL."""
+    config: Any = numba.config
+    dispatcher = numba.njit(**_OPTIONS)(function)
+    theirs, config.CACHE_DIR = config.CACHE_DIR, str(CACHE)
+    try:
+        dispatcher.enable_caching()
+    except RuntimeError:
+        pass  # no folder is writable, so each process compiles for itself
+    finally:
+        config.CACHE_DIR = theirs
+    return dispatcher
+
+
+def _internal(function: Function, forceinline: bool) -> Function:
+    dispatcher = numba.njit(**_OPTIONS, no_cpython_wrapper=True, forceinline=forceinline)(function)
+    resolve = dispatcher.get_call_template
+    # Otherwise every literal argument, such as 0 or -1, gets a compilation of its own.
+    dispatcher.get_call_template = lambda args, kws: resolve(tuple(map(types.unliteral, args)), kws)
+    return dispatcher
+
+
+def inner(function: Function) -> Function:
+    """Compile a function that only compiled code calls."""
+    return _internal(function, forceinline=False)
+
+
+def inline(function: Function) -> Function:
+    """Compile a small function into each of its callers."""
+    return _internal(function, forceinline=True)
