@@ -1,0 +1,102 @@
+"""Numbers and dates as people spell them. What could mean two things is refused."""
+
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
+
+MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "none", "-"))
+
+_SPELLINGS = {
+    mark: re.compile(
+        rf"[+-]?(\d*|[1-9]\d{{0,2}}([{group}'\u2019\s]\d{{3}})+)([{mark}]\d*)?(?<=[\d.])"
+        r"([eE][+-]?\d+)?"
+    )
+    for mark, group in (".,", ",.")
+}
+_NUMERIC_DATE = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?!\d),?(.*)")
+_EPOCH = datetime(1970, 1, 1)
+
+
+class CellError(ValueError):
+    """A cell that cannot be read. The table that holds it adds the file and the row."""
+
+    def __init__(self, cell: str, complaint: str) -> None:
+        super().__init__(f"{cell!r} {complaint}")
+        self.cell = cell
+
+
+def plain(name: object) -> str:
+    """A header or a class name, with case and spacing set aside."""
+    return " ".join(str(name).replace("_", " ").casefold().split())
+
+
+def number(cell: str, mark: str) -> float | None:
+    """The cell's value where `mark` is the decimal mark, if it has one."""
+    cell = cell.replace("\u2212", "-")
+    if _SPELLINGS[mark].fullmatch(cell) and any(map(str.isdigit, cell)):
+        return float(re.sub(rf"[^\deE+\-{mark}]", "", cell).replace(mark, "."))
+    return None
+
+
+def decimal_marks(cells: Iterable[str]) -> set[str]:
+    """The decimal marks that some cell proves to be in use: 0,5 does, but 1,500 does not."""
+    return {
+        mark
+        for cell in cells
+        for mark, other in (".,", ",.")
+        if mark in cell and number(cell, mark) is not None and number(cell, other) is None
+    }
+
+
+def numbers(cells: Sequence[str], usual_marks: set[str]) -> list[float]:
+    """Read one column's cells with one decimal mark: its own, or else the table's."""
+    marks = decimal_marks(cells) or usual_marks
+    values = []
+    for cell in cells:
+        readings = {number(cell, mark) for mark in marks or ".,"} - {None}
+        if len(readings) > 1:
+            raise CellError(cell, "may hold a decimal mark or a thousands mark; drop the latter")
+        if (value := next(iter(readings), None)) is None:
+            raise CellError(cell, "is not a number")
+        values.append(value)
+    return values
+
+
+def days(moment: date) -> float:
+    """Days since 1970-01-01. A time with a UTC offset is converted to UTC."""
+    if not isinstance(moment, datetime):
+        return float((moment - _EPOCH.date()).days)
+    if moment.tzinfo is not None:
+        moment = moment.astimezone(UTC).replace(tzinfo=None)
+    return (moment - _EPOCH) / timedelta(days=1)
+
+
+def moments(cells: Sequence[str]) -> list[datetime]:
+    """Read one column's dates. One day past the 12th settles the order for them all."""
+    parts = [match for cell in cells if (match := _NUMERIC_DATE.fullmatch(cell))]
+    day_first = any(int(match[1]) > 12 or match[2] == "." for match in parts)
+    month_first = any(int(match[3]) > 12 for match in parts)
+    if day_first == month_first:
+        for match in parts:
+            if int(match[1]) != int(match[3]):
+                raise CellError(match[0], "may have the day or the month first; write YYYY-MM-DD")
+    return [_moment(cell, day_first) for cell in cells]
+
+
+def _moment(cell: str, day_first: bool) -> datetime:
+    with suppress(ValueError):
+        return datetime.fromisoformat(cell)
+    from dateutil.parser import parse
+
+    spelt = cell
+    if match := _NUMERIC_DATE.fullmatch(cell):
+        day, month = (match[1], match[3]) if day_first else (match[3], match[1])
+        year = match[4] if len(match[4]) == 4 else datetime.strptime(match[4], "%y").year
+        spelt = f"{year}-{month}-{day} {match[5]}"
+    with suppress(ValueError, OverflowError):
+        # The parser fills gaps from its default, so a whole date is one that ignores it.
+        first, second = (parse(spelt, default=datetime(2000 + n, n, n)) for n in (1, 3))
+        if first == second and not re.fullmatch(r"[\d.,]{1,7}|\d+[.,]\d+", cell):
+            return first
+    raise CellError(cell, "is not a date; write YYYY-MM-DD")

@@ -1,0 +1,192 @@
+"""Reading tables as people save them: the header and the separator are found by column names."""
+
+import csv
+import io
+import itertools
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+from zipfile import BadZipFile
+
+import numpy as np
+from numpy.typing import NDArray
+
+from designopt.files.table import Column, Table, find_column, no_column
+from designopt.model.errors import DesignoptError, require
+from designopt.model.limits import MAX_SITES, check_limit
+
+__all__ = ["Table", "frame_table", "read_table", "reading"]
+
+SEPARATORS = ",;\t| "
+HEADER_ROWS = 100  # how far down a header is looked for
+SMALL = 1 << 19  # characters that the csv module reads in less time than pandas takes to import
+
+
+class _Header(NamedTuple):
+    found: int  # how many of the required columns it has
+    names: list[str]
+    row: int
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn a failure to read the file into a message."""
+    try:
+        yield
+    except FileNotFoundError:
+        raise DesignoptError(f"{path} does not exist; check the path") from None
+    except OSError as error:
+        raise DesignoptError(f"cannot read {path}: {error.strerror or error}") from None
+    except UnicodeDecodeError:
+        raise DesignoptError(f"{path} is not UTF-8 text; save it again as UTF-8") from None
+
+
+def read_table(
+    source: Any, *required: Column, text: Iterable[Column] = (), label: str = "the data frame"
+) -> Table:
+    """Read a CSV or xlsx file, or a data frame, that has the required columns.
+
+    Columns in `text`, such as IDs, keep their spelling even where it looks like a number.
+    """
+    if isinstance(source, str | Path):
+        path = Path(source)
+        require(
+            path.suffix.lower() not in (".xls", ".ods"),
+            f"{path} is in a format that is not read; save it as .xlsx or CSV",
+        )
+        with reading(path):
+            if path.suffix.lower() in (".xlsx", ".xlsm"):
+                return _read_workbook(path, required)
+            return _read_text(path, required, text)
+    require(hasattr(source, "columns"), f"expected a path or a data frame, not {type(source)}")
+    table = frame_table(source, label)
+    _require_columns(label, table.headers, required)
+    return table
+
+
+def frame_table(frame: Any, label: str) -> Table:
+    """A data frame's columns; its rows are numbered from 1."""
+    columns = [_column(values) for _, values in frame.items()]
+    return Table(label, [str(name).strip() for name in frame], columns, np.arange(len(frame)) + 1)
+
+
+def _column(values: Any) -> NDArray[Any]:
+    if isinstance(values.dtype, np.dtype) and values.dtype.kind in "iuf":
+        return values.to_numpy()
+    return values.astype(str).where(values.notna(), "").to_numpy(dtype=object)
+
+
+def _require_columns(label: str, names: list[str], required: Sequence[Column]) -> None:
+    for column in required:
+        if find_column(names, column) is None:
+            raise no_column(label, [name for name in names if name], column)
+
+
+def _best_header(rows: Iterable[list[str]], required: Sequence[Column]) -> _Header:
+    """The first row with the most required columns: titles and notes may stand above it."""
+    best = _Header(-1, [], 0)
+    for row, cells in enumerate(itertools.islice(rows, HEADER_ROWS)):
+        names = [cell.strip().removeprefix("#").strip() for cell in cells]
+        found = sum(find_column(names, column) is not None for column in required)
+        if any(names) and (found, len(names) > 1) > (best.found, len(best.names) > 1):
+            best = _Header(found, names, row)
+        if best.found == len(required) and len(best.names) > 1:
+            break
+    return best
+
+
+def _split(text: str, separator: str) -> Iterator[list[str]]:
+    return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+
+
+def _read_text(path: Path, required: Sequence[Column], text: Iterable[Column]) -> Table:
+    with path.open(encoding="utf-8-sig") as file:
+        head, more = file.read(SMALL), file.read(1)
+    try:
+        header = _Header(-2, [], 0)
+        for trial in SEPARATORS:
+            other = _best_header(_split(head, trial), required)
+            if other.found > header.found:
+                header, separator = other, trial
+            if header.found == len(required) and len(header.names) > 1:
+                break
+        require(header.names, f"{path} is empty")
+        _require_columns(str(path), header.names, required)
+        if more:
+            return _read_large(path, header, separator, text)
+        return _from_rows(str(path), header, list(_split(head, separator)), separator)
+    except csv.Error as error:
+        raise DesignoptError(f"{path} is not a CSV table ({error}); check its quotes") from None
+
+
+def _from_rows(label: str, header: _Header, rows: list[list[str]], separator: str) -> Table:
+    width, kept, numbers = len(header.names), [], []
+    for number, cells in enumerate(rows[header.row + 1 :], header.row + 2):
+        line = "".join(cells).strip()
+        comment = line.startswith("#") and not any(cells[1:])
+        if line and not comment and cells != rows[header.row]:
+            if "".join(cells[width:]).strip():
+                raise DesignoptError(
+                    f"{label}, row {number} has more cells than the header's {width}; "
+                    f"put quotes round any cell that holds {separator!r}"
+                )
+            kept.append(cells[:width] + [""] * (width - len(cells)))
+            numbers.append(number)
+    columns = list(np.array(kept, dtype=object).reshape(-1, width).T)
+    return Table(label, header.names, columns, np.array(numbers, np.int64), separator)
+
+
+def _read_large(path: Path, header: _Header, separator: str, text: Iterable[Column]) -> Table:
+    import pandas as pd
+
+    with path.open("rb") as file:
+        lines = sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 22), b""))
+    check_limit(lines - header.row - 1, MAX_SITES, f"rows in {path}", "use fewer")
+    names = header.names
+    as_text = [names.index(name) for column in text if (name := find_column(names, column))]
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+            warnings.simplefilter("error", pd.errors.ParserWarning)
+            frame = pd.read_csv(
+                path,
+                sep=separator,
+                names=range(len(names)),
+                index_col=False,
+                skiprows=header.row + 1,
+                skipinitialspace=True,
+                skip_blank_lines=False,
+                encoding="utf-8-sig",
+                keep_default_na=False,
+                na_values=[""],
+                float_precision="round_trip",
+                # Only the table as a whole can tell what 1.234 means between semicolons.
+                dtype=object if separator == ";" else dict.fromkeys(as_text, object),
+            )
+    except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
+        raise DesignoptError(f"{path} has rows that do not fit its header: {error}") from None
+    frame = frame.dropna(how="all")
+    columns = [_column(values) for _, values in frame.items()]
+    return Table(str(path), names, columns, frame.index.to_numpy() + header.row + 2, separator)
+
+
+def _read_workbook(path: Path, required: Sequence[Column]) -> Table:
+    from openpyxl import load_workbook
+
+    def rows(sheet: Any) -> Iterator[list[str]]:
+        sheet.reset_dimensions()  # some programs state a wrong size
+        for cells in sheet.iter_rows(values_only=True):
+            yield ["" if cell is None else str(cell) for cell in cells]
+
+    try:
+        with closing(load_workbook(path, read_only=True, data_only=True)) as book:
+            sheets = sorted(book.worksheets, key=lambda sheet: sheet.sheet_state != "visible")
+            headers = {sheet: _best_header(rows(sheet), required) for sheet in sheets}
+            sheet = max(headers, key=lambda sheet: headers[sheet].found)
+            _require_columns(str(path), headers[sheet].names, required)
+            width = len(headers[sheet].names)
+            return _from_rows(str(path), headers[sheet], [r[:width] for r in rows(sheet)], "")
+    except (BadZipFile, KeyError, ValueError, SyntaxError):
+        raise DesignoptError(f"{path} is not an xlsx workbook; save it again as one") from None
