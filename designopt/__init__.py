@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from designopt.files.pilot import fit_pilot
+    from designopt.files.pilot_problem import write_problem
     from designopt.model.correlation import Correlation, Factor
     from designopt.model.design import Design
     from designopt.model.errors import DesignoptError
@@ -12,6 +14,7 @@ if TYPE_CHECKING:
     from designopt.model.sample import Sample, Scenario
     from designopt.model.sites import Sites
     from designopt.model.times import Times
+    from designopt.report.variograms import save_variograms
 
 __version__ = "0.1.0"
 
@@ -27,6 +30,9 @@ _HOMES = {
     "Scenario": "model.sample",
     "Sites": "model.sites",
     "Times": "model.times",
+    "fit_pilot": "files.pilot",
+    "write_problem": "files.pilot_problem",
+    "save_variograms": "report.variograms",
 }
 
 __all__ = [
@@ -40,6 +46,9 @@ __all__ = [
     "Scenario",
     "Sites",
     "Times",
+    "fit_pilot",
+    "save_variograms",
+    "write_problem",
 ]
 
 

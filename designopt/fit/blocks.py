@@ -19,7 +19,7 @@ _NEAR_STATIONS = 16
 
 def has_stations(pilot: Pilot) -> bool:
     """Whether few sites have long records, which blocks must then cut in time."""
-    return len(pilot) > EXACT and len(pilot.points) <= min(len(pilot) / 8, 1000)
+    return len(pilot) > EXACT and len(pilot.points) <= min(len(pilot) / 4, 1000)
 
 
 def blocks(pilot: Pilot) -> Iterator[tuple[Ints, Ints]]:
@@ -39,9 +39,11 @@ def blocks(pilot: Pilot) -> Iterator[tuple[Ints, Ints]]:
         size, reach = _STATIONS, _NEAR_STATIONS
     else:
         size = reach = max(round(BLOCK / counts.mean()), 2)
-        if pilot.timed:  # a roving survey: neighbours must be near in time too
+        middles = np.bincount(pilot.site, pilot.times) / counts
+        if pilot.timed and middles.var() > pilot.times.var() / 2:
+            # A roving survey: neighbours must be near in time too.
             speed = pilot.scales["space"][1] / pilot.scales["time"][1]
-            places = np.column_stack([places, speed * np.bincount(pilot.site, pilot.times) / counts])
+            places = np.column_stack([places, speed * middles])
     for tile, neighbours in _tiles(places, size, reach):
         own, beside = in_time_order(tile), in_time_order(neighbours)
         beside_times = pilot.times[beside]

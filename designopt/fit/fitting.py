@@ -23,6 +23,11 @@ _COMPARISON_WORK = 1.2e6  # past this, families and assumptions are tried on an 
 _EXCERPT = 1000  # values of each class
 
 
+def check_options(model: str | None, method: str) -> None:
+    require(model in (None, *MODELS), f"--model must be one of {', '.join(MODELS)}, not {model!r}")
+    require(method in ("ml", "reml"), f"--method must be ml or reml, not {method!r}")
+
+
 def fit(
     whole: Pilot,
     model: str | None = None,
@@ -31,8 +36,6 @@ def fit(
     anisotropy: bool = False,
 ) -> Fit:
     """Fit two independent Gaussian classes with a common variance."""
-    require(model is None or model in MODELS, f"model must be one of {', '.join(MODELS)}: {model!r}")
-    require(method in ("ml", "reml"), f"method must be ml or reml, not {method!r}")
     check_limit(len(whole), MAX_VALUES, "values", "fit a part of the record")
     pilot = whole.without_copies()
     _check_classes(pilot)

@@ -63,7 +63,9 @@ def draw(surface: Surface, start: Floats) -> Draws:
 def _figures(surface: Surface, at: Floats) -> Floats:
     """Both means, then the logs of the sum of squares and of both effective sample sizes."""
     profile = surface.profile(at)
-    return np.append(profile.means, np.log([profile.squares.sum(), *profile.information.diagonal()]))
+    return np.append(
+        profile.means, np.log([profile.squares.sum(), *profile.information.diagonal()])
+    )
 
 
 def _evaluate(surface: Surface, cost: Objective, points: Floats) -> tuple[Floats, Floats]:

@@ -75,9 +75,9 @@ def _caps(surface: Surface, at: Floats) -> dict[int, float]:
 
     caps = {}
     for index, cap in doubtful.items():
-        if loss(index, max(peak[index], cap) + math.log(10)) < _AS_GOOD:
+        if loss(index, max(peak[index], cap + math.log(10))) < _AS_GOOD:
             # Stations that move together day after day do prove a range past their extent.
-            while cap < peak[index] and loss(index, cap) > _REFUTED:
+            while "time" in scales and cap < peak[index] and loss(index, cap) > _REFUTED:
                 cap += math.log(10)
             caps[index] = min(cap, surface.upper[index])
     return caps
