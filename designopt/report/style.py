@@ -1,0 +1,34 @@
+"""The look that every picture shares, and how a picture is saved."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from designopt.files.writing import whole_file
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+# Blue and orange stay apart under colour blindness, and dark and light stay apart in greyscale.
+COLOURS = ("#0b4a85", "#f0a020")
+TINTS = ("#aecae8", "#fdf0d5", "#e2e4e6")  # ground open to T1, to T2 and to both
+INK = "#222222"
+GREY = "#777777"
+FAINT = "#dddddd"
+FONT_SIZE = 9
+DPI = 150
+
+
+def tidy(axes: "Axes") -> None:
+    """Strip a chart to its two labelled axes."""
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.spines[["left", "bottom"]].set_color(GREY)
+    axes.tick_params(labelsize=FONT_SIZE - 1, color=GREY)
+    axes.set_axisbelow(True)
+
+
+def save_figure(figure: "Figure", path: str | Path) -> None:
+    """Write a picture whole, in the format that the suffix names."""
+    path = Path(path)
+    with whole_file(path) as partial:
+        figure.savefig(partial, format=path.suffix[1:].lower(), dpi=DPI, facecolor="white")

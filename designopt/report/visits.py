@@ -1,0 +1,49 @@
+"""A design summed up by site and by time, as pictures show it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from designopt.model.arrays import Floats, Ints
+from designopt.model.design import SAMPLES, Design
+from designopt.model.problem import Problem
+
+
+class Visited(NamedTuple):
+    xy: Floats
+    visits: Ints
+
+
+class Schedule(NamedTuple):
+    times: Floats  # those in use
+    counts: Ints  # (2 samples, times)
+    half_width: float  # of a bar that neither vanishes nor covers its neighbours
+
+
+def visited(design: Design, index: int) -> Visited:
+    """One sample's distinct sites."""
+    return Visited(*np.unique(design.xy[design.sample == index], axis=0, return_counts=True))
+
+
+def schedule(problem: Problem, design: Design) -> Schedule:
+    times, which = np.unique(design.time, return_inverse=True)
+    counts = np.array(
+        [np.bincount(which[design.sample == s], minlength=len(times)) for s in (0, 1)]
+    )
+    every = np.union1d(problem.times.values, times)
+    if len(every) == 1:
+        return Schedule(times, counts, 0.4)
+    span = np.ptp(every)
+    width = min(max(np.median(np.diff(every)), span / 100), np.diff(times).min(initial=span))
+    return Schedule(times, counts, 0.4 * float(width))
+
+
+def sample_label(problem: Problem, index: int, limit: int = 200) -> str:
+    """Such as "T1 forest", on one line."""
+    name = " ".join(problem.samples[index].name.split())
+    name = name if len(name) <= limit else name[: limit - 1] + "…"
+    return f"{SAMPLES[index]} {name}".strip()
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
