@@ -1,7 +1,7 @@
 """Reading a labelled pilot survey, and fitting it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -77,7 +77,7 @@ def fit_pilot(
         found = fit(survey.pilot, model, shared, method, anisotropy)
     except DesignoptError as error:
         raise DesignoptError(f"{survey.source}: {error}") from None
-    return PilotFit(**vars(found) | {"notes": survey.notes + found.notes}, survey=survey)
+    return PilotFit(**vars(replace(found, notes=survey.notes + found.notes)), survey=survey)
 
 
 def read_survey(

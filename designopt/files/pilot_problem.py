@@ -64,11 +64,7 @@ def _text(fit: PilotFit, sites_file: str, sites: int) -> str:
         return _pair(key, value) + (f"  # {comment}" if comment else "")
 
     def interval(key: str) -> str:
-        return (
-            "95%: {:.4g} to {:.4g}".format(*_rounded(fit.intervals[key]))
-            if key in fit.intervals
-            else ""
-        )
+        return "95%: {} to {}".format(*_rounded(fit.intervals[key])) if key in fit.intervals else ""
 
     lines = _comment(
         f"Fitted by {fit.method.upper()} to {survey.value} in {Path(survey.source).name}, "
@@ -104,7 +100,8 @@ def _text(fit: PilotFit, sites_file: str, sites: int) -> str:
         for key, value in figures[sample].items():
             ends = interval(f"{sample}.{key}") or f"range {interval(f'{sample}.{key}.range')}"
             lines.append(line(key, value, ends))
-    lines += [""] + _comment(
+    lines.append("")
+    lines += _comment(
         "What the pilot leaves uncertain. The search minimises the mean over these scenarios, "
         "whose keys stand in for those above. Delete them to plan for the estimates alone."
     )
@@ -137,7 +134,10 @@ def _rounded(value: Any) -> Any:
         return {key: _rounded(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
         return list(map(_rounded, value))
-    return float(f"{value:.{_DIGITS}g}") if isinstance(value, float) else value
+    if not isinstance(value, float):
+        return value
+    short = float(f"{value:.{_DIGITS}g}")
+    return int(short) if short.is_integer() and abs(short) < 1e15 else short
 
 
 def _pair(key: str, value: Any) -> str:

@@ -8,6 +8,7 @@ from scipy.special import chdtrc
 from designopt.fit.surface import Groups, Surface
 
 _RARE = 0.01  # several tests are made, and only clear contradictions are worth a warning
+_UNUSUAL = 0.05
 _DECISIVE = 3.0  # a gain in log likelihood, of 20 to 1
 _SKEWED = 1.0
 
@@ -33,16 +34,21 @@ def check_assumptions(surface: Surface, tried: list[Surface]) -> dict[str, Check
 
 
 def _equal_variances(surface: Surface) -> Check:
-    apart = surface.descend(surface.best, pooled=False)
-    gain = surface.cost(surface.best) - surface.cost(apart, pooled=False)
+    apart = Surface(surface.groups, surface.family, surface.shared, surface.method, pooled=False)
+    at = apart.descend(surface.best)
+    gain = surface.cost(surface.best) - apart.cost(at)
+    # A class's own site effect can mimic any gap in variance, at little cost in likelihood but
+    # with great harm to the design. There, weaker evidence is enough.
+    level = _UNUSUAL if surface.family.site_effect and not surface.shared else _RARE
     chance = float(chdtrc(1, max(2 * gain, 0)))
-    sigmas = surface.sigmas(apart, pooled=False).tolist()
+    sigmas = apart.sigmas(at).tolist()
     return Check(
-        chance < _RARE,
+        chance < level,
         {"sigmas": sigmas, "p_value": chance},
         f"The classes have unequal variances (sigma {sigmas[0]:.3g} and {sigmas[1]:.3g}, "
-        f"{_p(chance)}). The error figures assume one variance; a transform such as --log "
-        "may even them out.",
+        f"{_p(chance)}). So that this does not distort the correlations, they are fitted under "
+        "each class's own variance, and sigma pools the two. The error figures assume one "
+        "variance; a transform such as --log may even them out.",
     )
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from designopt.fit.assumptions import check_assumptions
+from designopt.fit.family import Family
 from designopt.fit.pilot import Pilot
 from designopt.fit.posterior import draw
 from designopt.fit.ranges import hold_ranges
@@ -17,7 +18,7 @@ from designopt.model.correlation import MODELS
 from designopt.model.errors import require
 from designopt.model.limits import check_limit
 
-MAX_VALUES = 500_000
+MAX_VALUES = 300_000
 MIN_VALUES = 5  # in each class
 _COMPARISON_WORK = 1.2e6  # past this, families and assumptions are tried on an excerpt
 _EXCERPT = 1000  # values of each class
@@ -39,18 +40,22 @@ def fit(
     check_limit(len(whole), MAX_VALUES, "values", "fit a part of the record")
     pilot = whole.without_copies()
     _check_classes(pilot)
+    name = model or "exponential"
+    first = Family(name, name if pilot.timed else None, pilot.revisited, anisotropy)
     with threadpool_limits(1):  # on matrices this small, threads only wait for each other
         groups = trial = Groups(pilot)
         if groups.work > _COMPARISON_WORK:
             trial = Groups(pilot.excerpt(_EXCERPT))
-        chosen, tried = compare_families(trial, model, anisotropy, shared, cast(Method, method))
+        chosen, tried = compare_families(trial, first, model is None, shared, cast(Method, method))
         assumptions = check_assumptions(chosen, tried)
-        surface = Surface(groups, chosen.family, shared, chosen.method)
+        pooled = not assumptions["equal_variances"].contradicted
+        surface = Surface(groups, chosen.family, shared, chosen.method, pooled)
         at, notes = hold_ranges(surface, surface.descend(surface.carry(chosen, chosen.best)))
         draws = draw(surface, at)
-    (first, second), sigma = surface.profile(at).means.tolist(), float(surface.sigmas(at)[0])
-    estimates = {"delta": abs(first - second) / sigma, "sigma": sigma}
-    estimates |= {"T1.mean": first, "T2.mean": second}
+    sigmas = surface.sigmas(at)
+    means, sigma = surface.profile(at).means.tolist(), float(surface.common(sigmas))
+    estimates = {"delta": abs(means[0] - means[1]) / sigma, "sigma": sigma}
+    estimates |= {"T1.mean": means[0], "T2.mean": means[1]}
     estimates |= parameters(surface, surface.correlations(at))
     spans = intervals(surface, estimates, draws)
     if spans["delta"][0] == 0:
@@ -77,6 +82,7 @@ def fit(
         method,
         surface.family.name,
         surface.correlations(at),
+        (float(sigmas[0]), float(sigmas[-1])),
         -surface.cost(at),
         estimates,
         spans,

@@ -73,15 +73,18 @@ class Pilot:
         return self.take(np.sort(firsts)) if copies else self
 
     def excerpt(self, size: int) -> "Pilot":
-        """At most `size` values a class: random sites, and the middle of their record."""
+        """About `size` values a class: random sites, and the middle of their record."""
         random, rows = np.random.default_rng(0), []
         for index, part in enumerate(self.classes):
             visits = min(len(part) / len(part.points), 25)
             sites = random.permutation(len(part.points))[: round(size / visits)]
             kept = np.flatnonzero(self.sample == index)[np.isin(part.site, sites)]
-            offset = np.abs(self.times[kept] - np.median(self.times))
+            offset = np.abs(self.times[kept] - np.median(self.times[kept]))
+            if np.unique(offset, return_counts=True)[1].max() > size / 4:
+                offset = random.random(len(kept))  # a few crowded occasions: take from them all
             rows.append(kept[np.argsort(offset, kind="stable")[:size]])
-        return self.take(np.concatenate(rows))
+        excerpt = self.take(np.concatenate(rows))
+        return excerpt if excerpt.timed == self.timed else self
 
 
 def _scales(points: Floats) -> tuple[float, float]:

@@ -19,6 +19,7 @@ class Fit:
     method: str
     model: str
     correlations: tuple[Correlation, Correlation]
+    class_sigmas: tuple[float, float]  # both `sigma`, unless the pilot contradicts one variance
     log_likelihood: float
     estimates: dict[str, float]  # "delta", "sigma", "T1.mean", "T1.space.range" and so on
     intervals: dict[str, tuple[float, float]]  # under the same keys

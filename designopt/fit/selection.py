@@ -13,21 +13,21 @@ _SITES_FOR_DIRECTIONS = 20
 
 
 def compare_families(
-    groups: Groups, model: str | None, anisotropic: bool, shared: bool, method: Method
+    groups: Groups, first: Family, open_choice: bool, shared: bool, method: Method
 ) -> tuple[Surface, list[Surface]]:
     """The chosen family's surface, and all that were tried: space first, then time."""
-    pilot, first = groups.pilot, model or "exponential"
+    pilot, chosen = groups.pilot, first
     tried: dict[Family, Surface] = {}
 
     def aic(family: Family) -> float:
         surface = tried.setdefault(family, Surface(groups, family, shared, method))
         return surface.aic(surface.best)
 
-    chosen = Family(first, first if pilot.timed else None, pilot.revisited, anisotropic)
-    for axis in pilot.scales:
-        rivals = [replace(chosen, **{axis: name}) for name in ([model] if model else MODELS)]  # type: ignore[arg-type]
+    for axis in pilot.scales if open_choice else ():
+        rivals = [replace(chosen, **{axis: name}) for name in MODELS]  # type: ignore[arg-type]
         if aic(best := min(rivals, key=aic)) < aic(chosen) - _CLEAR_GAIN:
             chosen = best
-    if anisotropic or len(pilot.points) >= _SITES_FOR_DIRECTIONS:
-        aic(replace(chosen, anisotropic=not anisotropic))
+    if first.anisotropic or len(pilot.points) >= _SITES_FOR_DIRECTIONS:
+        aic(replace(chosen, anisotropic=not first.anisotropic))
+    aic(chosen)
     return tried[chosen], list(tried.values())

@@ -43,8 +43,11 @@ class Profile(NamedTuple):
 class Surface:
     """A point on it lists the family's coordinates: once if shared, else for each class."""
 
-    def __init__(self, groups: Groups, family: Family, shared: bool, method: Method) -> None:
+    def __init__(
+        self, groups: Groups, family: Family, shared: bool, method: Method, pooled: bool = True
+    ) -> None:
         self.groups, self.family, self.shared, self.method = groups, family, shared, method
+        self.pooled = pooled  # whether the classes have one variance
         self._coordinates = family.coordinates(groups.pilot)
         self.keys = [(copy, name) for copy in range(2 - shared) for name in self._coordinates]
         self.lower, self._usual, self.upper = np.array(
@@ -69,31 +72,37 @@ class Surface:
         squares = grams @ residual @ residual
         return Profile(self.groups.centres + shift, total[:2, :2], squares, log_det)
 
-    def sigmas(self, at: Floats, method: Method | None = None, pooled: bool = True) -> Floats:
-        """The common standard deviation, or each class's own."""
-        squares = self.profile(at).squares
-        return np.sqrt((squares.sum() if pooled else squares) / self._freedom(method, pooled))
-
-    def _freedom(self, method: Method | None, pooled: bool) -> Floats:
+    def freedom(self, method: Method) -> Floats:
+        """The degrees of freedom of the common variance, or of each class's own."""
         sizes = np.array([len(part) for part in self.groups.pilot.classes], float)
-        sizes -= (method or self.method) == "reml"
-        return sizes.sum(keepdims=True) if pooled else sizes
+        return self.pool(sizes - (method == "reml"))
 
-    def cost(self, at: Floats, method: Method | None = None, pooled: bool = True) -> float:
+    def pool(self, parts: Floats) -> Floats:
+        return parts.sum(keepdims=True) if self.pooled else parts
+
+    def sigmas(self, at: Floats) -> Floats:
+        """The common standard deviation, or each class's own."""
+        return np.sqrt(self.pool(self.profile(at).squares) / self.freedom(self.method))
+
+    def common(self, sigmas: Floats) -> Floats:
+        """One standard deviation from those along the last axis."""
+        return np.sqrt(np.average(sigmas**2, axis=-1, weights=self.freedom("ml")))
+
+    def cost(self, at: Floats, method: Method | None = None) -> float:
         """Minus the log likelihood, or the restricted one."""
         try:
             profile = self.profile(at)
         except np.linalg.LinAlgError:
             return _SINGULAR
-        freedom = self._freedom(method, pooled)
-        variances = (profile.squares.sum() if pooled else profile.squares) / freedom
+        freedom = self.freedom(method or self.method)
+        variances = self.pool(profile.squares) / freedom
         twice = profile.log_det + freedom @ (np.log(2 * math.pi * variances) + 1)
         if (method or self.method) == "reml":
             twice += math.log(np.linalg.det(profile.information))
         return float(twice / 2)
 
-    def descend(self, start: Floats, method: Method | None = None, pooled: bool = True) -> Floats:
-        return minimise(lambda at: self.cost(at, method, pooled), start, self.lower, self.upper)
+    def descend(self, start: Floats, method: Method | None = None) -> Floats:
+        return minimise(lambda at: self.cost(at, method), start, self.lower, self.upper)
 
     def carry(self, other: "Surface", at: Floats) -> Floats:
         """A point of another surface as a start on this one."""

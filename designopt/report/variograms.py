@@ -33,6 +33,7 @@ def save_variograms(fit: PilotFit, path: str | Path) -> None:
 
 def _draw(axes: Axes, fit: PilotFit, index: int, axis: str) -> None:
     part, model = fit.pilot.classes[index], fit.correlations[index]
+    variance = fit.class_sigmas[index] ** 2
     views: list[tuple[float | None, str, str, str]] = [(None, "", "-", COLOURS[index])]
     if axis == "space" and model.space.ratio < 1:
         views = [
@@ -53,9 +54,9 @@ def _draw(axes: Axes, fit: PilotFit, index: int, axis: str) -> None:
         axes.scatter(
             lags, found.observed, sizes, fill, edgecolors=INK, lw=0.6, label=f"pilot{name}"
         )
-        expected = fit.sigma**2 * found.expected
+        expected = variance * found.expected
         axes.plot(lags, expected, dashes, color=INK, lw=1.2, marker=".", ms=3, label=f"fit{name}")
-    axes.axhline(fit.sigma**2, color=GREY, lw=0.8, ls=":", label="fitted variance")
+    axes.axhline(variance, color=GREY, lw=0.8, ls=":", label="fitted variance")
     axes.set_xlim(left=-0.02 * axes.get_xlim()[1])
     words = "distance" if axis == "space" else "time lag"
     axes.set_xlabel(f"{words}{unit}; larger marks hold more pairs", size=FONT_SIZE)

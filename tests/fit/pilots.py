@@ -1,6 +1,7 @@
 """Pilots simulated from known parameters: means 12.4 and 10, sigma 2, so Delta 1.2."""
 
 import numpy as np
+import pandas as pd
 
 from designopt import Correlation, Factor
 from designopt.fit.pilot import Pilot
@@ -21,3 +22,11 @@ def simulate(model=SPATIAL, sites=60, times=1, kept=1.0, seed=0, sigmas=(2, 2), 
         root = np.linalg.cholesky(each.matrix(xy[rows], when[rows]))
         values[rows] += sigmas[index] * root @ random.standard_normal(rows.sum())
     return Pilot(values, sample, xy, when).take(random.random(len(values)) < kept)
+
+
+def table(pilot):
+    """A pilot as a user would hold it."""
+    columns = {"x": pilot.xy[:, 0] + 1000, "y": pilot.xy[:, 1], "day": pilot.times}
+    return pd.DataFrame(
+        columns | {"z": pilot.values, "cover": np.where(pilot.sample, "fen", "bog")}
+    )

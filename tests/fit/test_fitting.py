@@ -127,7 +127,9 @@ def test_a_trend_holds_the_range_to_the_extent_and_says_so():
 def test_repeats_inform_the_nugget():
     pilot = simulate(replace(SPATIAL, nugget=0.3), sites=40, times=3)
     found = shared_fit(replace(pilot, times=np.zeros(len(pilot))))
-    assert covers(found, "T1.nugget", 0.3) and np.ptp(found.intervals["T1.nugget"]) < 0.35
+    assert covers(found, "T1.nugget", 0.3)
+    scatter = pilot.values.reshape(-1, 3).var(axis=1, ddof=1).mean()
+    assert found.estimates["T1.nugget"] * found.sigma**2 == pytest.approx(scatter, rel=0.1)
     assert "site_effect" in found.as_dict()["T1"]
 
 
@@ -170,3 +172,11 @@ def test_scenarios_span_the_uncertainty():
 def test_hopeless_pilots_are_refused_with_the_cause(spoil, message):
     with pytest.raises(DesignoptError, match=message):
         fit(spoil(simulate()))
+
+
+def test_a_quieter_class_does_not_pass_for_one_with_a_large_site_effect():
+    found = fit(simulate(STATIONS, sites=8, times=60, sigmas=(2, 1)), "exponential")
+    assert found.assumptions["equal_variances"].contradicted
+    assert found.class_sigmas == pytest.approx((2, 1), rel=0.2)
+    assert found.estimates["T2.site_effect"] < 0.35
+    assert found.sigma**2 == pytest.approx(np.mean(np.square(found.class_sigmas)))

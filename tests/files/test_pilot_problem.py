@@ -1,0 +1,46 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from designopt import DesignoptError, fit_pilot, write_problem
+from designopt.files.problem import load_problem
+from tests.fit.pilots import STATIONS, simulate, table
+
+
+def written(frame, folder, label="cover=bog", **options):
+    found = fit_pilot(frame, "z", label, **{"model": "exponential", "shared": True} | options)
+    write_problem(found, folder / "plan.toml")
+    return found, load_problem(folder / "plan.toml")
+
+
+def test_the_file_holds_the_fit_and_its_scenarios(tmp_path):
+    pilot = simulate(sites=20)
+    found, problem = written(table(pilot), tmp_path, model="matern", anisotropy=True)
+    assert problem.open_sites.tolist() == [(pilot.sample == i).tolist() for i in (0, 1)]
+    assert problem.delta == pytest.approx(found.delta, rel=1e-3)
+    assert len(problem.scenarios) == 5
+    for read, fitted in zip(problem.scenarios, found.scenarios, strict=True):
+        assert read.delta == pytest.approx(fitted.delta, rel=1e-3)
+        first, second = (c.correlations[1].matrix(pilot.xy, pilot.times) for c in (read, fitted))
+        assert first == pytest.approx(second, abs=2e-3)
+    with pytest.raises(DesignoptError, match="already exists"):
+        write_problem(found, tmp_path / "plan.toml")
+
+
+@pytest.mark.parametrize(("hours", "start"), [(168, "2024-02-12"), (6, "2024-01-02T12:00:00")])
+def test_the_campaign_follows_a_dated_pilot_at_its_own_pace(tmp_path, hours, start):
+    frame = table(simulate(STATIONS, sites=5, times=6))
+    frame["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(frame.day * hours, "h")
+    _, problem = written(frame, tmp_path, time="day")
+    assert problem.times.labels(problem.times.values)[0] == start
+    assert np.diff(problem.times.values) == pytest.approx(hours / 24)
+    assert problem.samples[0].correlation.site_effect > 0
+
+
+def test_awkward_labels_stay_text_and_shared_sites_are_dealt_out(tmp_path):
+    frame = table(simulate(STATIONS, sites=4, times=6))
+    frame["wet ground"] = np.where(frame.day < 3, '=SUM("a")', "dry\nbudget = 1")
+    _, problem = written(frame, tmp_path, {"wet ground": '=SUM("a")'}, time="day")
+    assert problem.open_sites.sum(axis=1).tolist() == [4, 4]
+    assert problem.budget > 1
+    assert "'=SUM" in (tmp_path / "plan-sites.csv").read_text()
