@@ -4,6 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from designopt.assess.classifier import Classifier, train
+    from designopt.assess.evaluation import Evaluation, evaluate
+    from designopt.assess.floor import aeer_floor
+    from designopt.assess.simulation import simulate
     from designopt.files.pilot import fit_pilot
     from designopt.files.pilot_problem import write_problem
     from designopt.model.correlation import Correlation, Factor
@@ -20,6 +24,12 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that a command pays only for the libraries it needs.
 _HOMES = {
+    "aeer_floor": "assess.floor",
+    "simulate": "assess.simulation",
+    "evaluate": "assess.evaluation",
+    "Evaluation": "assess.evaluation",
+    "train": "assess.classifier",
+    "Classifier": "assess.classifier",
     "Correlation": "model.correlation",
     "Design": "model.design",
     "DesignoptError": "model.errors",
@@ -36,9 +46,11 @@ _HOMES = {
 }
 
 __all__ = [
+    "Classifier",
     "Correlation",
     "Design",
     "DesignoptError",
+    "Evaluation",
     "Factor",
     "Prices",
     "Problem",
@@ -46,8 +58,12 @@ __all__ = [
     "Scenario",
     "Sites",
     "Times",
+    "aeer_floor",
+    "evaluate",
     "fit_pilot",
     "save_variograms",
+    "simulate",
+    "train",
     "write_problem",
 ]
 

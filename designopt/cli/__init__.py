@@ -4,6 +4,8 @@ import sys
 
 import typer
 
+from designopt.cli.evaluate import evaluate
+from designopt.cli.simulate import simulate
 from designopt.model.errors import DesignoptError
 
 app = typer.Typer(
@@ -18,6 +20,10 @@ app = typer.Typer(
 @app.callback()
 def _root() -> None:
     pass
+
+
+app.command()(evaluate)
+app.command()(simulate)
 
 
 def main() -> None:
