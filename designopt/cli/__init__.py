@@ -5,6 +5,7 @@ import sys
 import typer
 
 from designopt.cli.evaluate import evaluate
+from designopt.cli.fit import fit
 from designopt.cli.simulate import simulate
 from designopt.model.errors import DesignoptError
 
@@ -24,6 +25,7 @@ def _root() -> None:
 
 app.command()(evaluate)
 app.command()(simulate)
+app.command()(fit)
 
 
 def main() -> None:
