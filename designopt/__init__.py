@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     from designopt.assess.evaluation import Evaluation, evaluate
     from designopt.assess.floor import aeer_floor
     from designopt.assess.simulation import simulate
+    from designopt.comparison.budgets import frontier
+    from designopt.comparison.comparing import compare
     from designopt.files.pilot import fit_pilot
     from designopt.files.pilot_problem import write_problem
     from designopt.model.correlation import Correlation, Factor
@@ -18,12 +20,23 @@ if TYPE_CHECKING:
     from designopt.model.sample import Sample, Scenario
     from designopt.model.sites import Sites
     from designopt.model.times import Times
+    from designopt.report.charts import save_chart
+    from designopt.report.exporting import export, reserve_sites
+    from designopt.report.maps import save_map
+    from designopt.report.page import write_report
     from designopt.report.variograms import save_variograms
 
 __version__ = "0.1.0"
 
 # Names load on first use, so that a command pays only for the libraries it needs.
 _HOMES = {
+    "compare": "comparison.comparing",
+    "frontier": "comparison.budgets",
+    "export": "report.exporting",
+    "reserve_sites": "report.exporting",
+    "save_map": "report.maps",
+    "save_chart": "report.charts",
+    "write_report": "report.page",
     "aeer_floor": "assess.floor",
     "simulate": "assess.simulation",
     "evaluate": "assess.evaluation",
@@ -59,12 +72,19 @@ __all__ = [
     "Sites",
     "Times",
     "aeer_floor",
+    "compare",
     "evaluate",
+    "export",
     "fit_pilot",
+    "frontier",
+    "reserve_sites",
+    "save_chart",
+    "save_map",
     "save_variograms",
     "simulate",
     "train",
     "write_problem",
+    "write_report",
 ]
 
 

@@ -4,8 +4,12 @@ import sys
 
 import typer
 
+from designopt.cli.compare import compare
 from designopt.cli.evaluate import evaluate
+from designopt.cli.export import export
 from designopt.cli.fit import fit
+from designopt.cli.frontier import frontier
+from designopt.cli.report import report
 from designopt.cli.simulate import simulate
 from designopt.model.errors import DesignoptError
 
@@ -25,6 +29,10 @@ def _root() -> None:
 
 app.command()(evaluate)
 app.command()(simulate)
+app.command()(compare)
+app.command()(frontier)
+app.command()(export)
+app.command()(report)
 app.command()(fit)
 
 

@@ -7,7 +7,6 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import ListedColormap
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, PathPatch
@@ -18,11 +17,22 @@ from designopt.assess.evaluation import Evaluation
 from designopt.model.arrays import Floats
 from designopt.model.design import SAMPLES
 from designopt.report.ground import Ground
-from designopt.report.style import COLOURS, FONT_SIZE, GREY, INK, TINTS, save_figure, tidy
-from designopt.report.visits import counted, sample_label, schedule, visited
+from designopt.report.style import (
+    AREAS,
+    COLOURS,
+    FONT_SIZE,
+    GREY,
+    INK,
+    RIMS,
+    ROADS,
+    TINTS,
+    save_figure,
+    tidy,
+)
+from designopt.report.text import amount, counted, sample_label
+from designopt.report.visits import schedule, visited
 
 _MARKERS = ("o", "^")
-_AREAS = {"exclusion": ("excluded", "////", GREY), "target": ("target zone", "xx", "#7b3294")}
 _WIDTH, _MARGIN = 8.0, 0.75  # inches
 
 
@@ -57,7 +67,7 @@ def map_figure(evaluation: Evaluation) -> Figure:
     c1, c2 = evaluation.ess
     figures = (
         f"AEER {evaluation.aeer:.4g}   ·   effective sample sizes {c1:,.1f} and {c2:,.1f}"
-        f"   ·   cost {round(evaluation.cost, 2):,.12g}"
+        f"   ·   cost {amount(evaluation.cost)}"
     )
     title = f"Sampling design: {counted(len(design), 'observation')}"
     figure.text(0.5, 1 - 0.35 / height, title, ha="center", size=13, weight="bold", color=INK)
@@ -123,8 +133,8 @@ def _draw_regions(axes: Axes, ground: Ground) -> list[Artist]:
 
 def _draw_outlines(axes: Axes, ground: Ground) -> list[Artist]:
     handles: list[Artist] = []
-    for kind, (label, hatch, colour) in _AREAS.items():
-        style = {"fill": False, "hatch": hatch, "edgecolor": colour, "linewidth": 0.7}
+    for kind, (label, hatch, colour) in AREAS.items():
+        style = {"fill": False, "hatch": 3 * hatch, "edgecolor": colour, "linewidth": 0.7}
         rings = [Outline(ring, closed=True) for area in ground.polygons(kind) for ring in area]
         if rings:
             axes.add_artist(PathPatch(Outline.make_compound_path(*rings), **style))
@@ -135,8 +145,8 @@ def _draw_outlines(axes: Axes, ground: Ground) -> list[Artist]:
         if rings or lines:
             handles.append(Patch(label=label, **style))
     if roads := ground.lines("roads"):
-        axes.add_collection(LineCollection(roads, colors="#aaaaaa", linewidths=0.5, zorder=1))
-        handles.append(Line2D([], [], color="#aaaaaa", linewidth=0.8, label="roads"))
+        axes.add_collection(LineCollection(roads, colors=ROADS, linewidths=0.5, zorder=1))
+        handles.append(Line2D([], [], color=ROADS, linewidth=0.8, label="roads"))
     return handles
 
 
@@ -165,7 +175,7 @@ def _draw_sites(axes: Axes, evaluation: Evaluation, ground: Ground, width: float
     handles: list[Artist] = []
 
     def scatter(index: int, xy: Floats, size: Floats | float, label: str, fill: bool) -> None:
-        face, rim = (COLOURS[index], INK) if fill else ("white", COLOURS[index])
+        face, rim = (COLOURS[index], INK) if fill else ("white", RIMS[index])
         axes.scatter(
             *ground.place(xy).T,
             s=size * (1.0, 1.15)[index],
@@ -223,10 +233,13 @@ def draw_schedule(axes: Axes, evaluation: Evaluation) -> None:
     axes.yaxis.set_major_locator(MaxNLocator(3, integer=True))
     if times.kind == "number":
         axes.xaxis.set_major_locator(MaxNLocator(12, integer=True, steps=[1, 2, 5, 10]))
-    else:  # Matplotlib also counts days from 1970
-        locator = AutoDateLocator(minticks=2, maxticks=9)
-        axes.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
-        axes.xaxis.get_offset_text().set_size(FONT_SIZE - 1)
+    else:  # name the field days themselves, as many as there is room for
+        room = np.ptp(axes.get_xlim()) / (8 if times.kind == "date" else 5)
+        ticks = [used[0]]
+        for time in used:
+            ticks += [time] * bool(time >= ticks[-1] + room)
+        labels = times.labels(np.array(ticks))
+        axes.set_xticks(ticks, [label.replace("T", " ")[:16] for label in labels])
     axes.set_xlabel(f"Schedule: {len(used):,} of {len(times):,} candidate times", size=FONT_SIZE)
     axes.set_ylabel("observations", size=FONT_SIZE)
     tidy(axes)

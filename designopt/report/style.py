@@ -11,10 +11,14 @@ if TYPE_CHECKING:
 
 # Blue and orange stay apart under colour blindness, and dark and light stay apart in greyscale.
 COLOURS = ("#0b4a85", "#f0a020")
+RIMS = ("#0b4a85", "#9a5b00")  # of the hollow marks for existing sites
 TINTS = ("#aecae8", "#fdf0d5", "#e2e4e6")  # ground open to T1, to T2 and to both
 INK = "#222222"
 GREY = "#777777"
 FAINT = "#dddddd"
+ROADS = "#999999"
+# The label, hatching and colour of each kind of outlined area.
+AREAS = {"exclusion": ("excluded", "/", GREY), "target": ("target zone", "x", "#7b3294")}
 FONT_SIZE = 9
 DPI = 150
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from designopt.model.arrays import Floats, Ints
-from designopt.model.design import SAMPLES, Design
+from designopt.model.design import Design
 from designopt.model.problem import Problem
 
 
@@ -36,14 +36,3 @@ def schedule(problem: Problem, design: Design) -> Schedule:
     span = np.ptp(every)
     width = min(max(np.median(np.diff(every)), span / 100), np.diff(times).min(initial=span))
     return Schedule(times, counts, 0.4 * float(width))
-
-
-def sample_label(problem: Problem, index: int, limit: int = 200) -> str:
-    """Such as "T1 forest", on one line."""
-    name = " ".join(problem.samples[index].name.split())
-    name = name if len(name) <= limit else name[: limit - 1] + "…"
-    return f"{SAMPLES[index]} {name}".strip()
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

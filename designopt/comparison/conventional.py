@@ -1,0 +1,139 @@
+"""Conventional designs under a problem's own rules and budget, each in its best shape."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from designopt.assess.evaluation import Evaluation
+from designopt.assess.routes import route
+from designopt.comparison.patterns import Pattern
+from designopt.comparison.placing import Placer
+from designopt.comparison.plans import Plan, Shape, Sizer
+from designopt.model.design import Design
+from designopt.model.prices import affordable
+
+_SHARES = (0.01, 0.03, *np.linspace(0.05, 0.95, 19).tolist(), 0.97, 0.99)
+_STEPS = [(1, 0, 0), (0, 1, 0), (1, 1, 0), (0, 0, 1)]  # in dates, visits and share
+_FITTINGS = 8  # tries at matching a draw's own prices and routes to the budget
+
+
+class Conventional:
+    """Draws conventional designs for the problem that an optimised design solves."""
+
+    def __init__(
+        self, optimised: Evaluation, loss: Callable[[Evaluation], float], seed: int
+    ) -> None:
+        self.problem, self.loss = optimised.problem, loss
+        design = optimised.design
+        self._placer = Placer(self.problem, len(design), seed)
+        self._sizer = Sizer(self.problem, self._placer.pools)
+        self._rng = np.random.default_rng(seed)
+        # Scoring grows dear with size, while the draws of a large design hardly differ.
+        size = (len(design) + len(self.problem.existing)) * math.sqrt(len(self.problem.cases))
+        self.draws = int(np.clip(20_000 / size / max(size / 1_000, 1), 1, 100))
+        self.trial_draws = int(np.clip(1_500 / size, 1, 24))
+        self._trials = int(np.clip(3 * self.draws, 4, 60))
+        self._shapes: dict[tuple[Plan, float], tuple[Shape, Shape] | None] = {}
+        self._money: dict[Plan, float] = {}
+
+        ladder = np.union1d(np.arange(1, 13), np.rint(np.geomspace(12, 1e5, 60))).astype(int)
+        self._counts = [*ladder[ladder < len(self.problem.times)].tolist(), len(self.problem.times)]
+        visits = len(design) / len(np.unique(design.xy, axis=0))
+        self._start = (
+            int(np.abs(np.subtract(self._counts, len(np.unique(design.time)))).argmin()),
+            int(np.abs(np.subtract(self._counts, visits)).argmin()),
+            int(np.abs(np.subtract(_SHARES, np.mean(design.sample == 0))).argmin()),
+        )
+
+    def sample(self, pattern: Pattern, draws: int) -> list[Evaluation]:
+        """Draws of a pattern in its best plan, from best to worst; none if it breaks the rules.
+
+        They are fresh ones, as those that chose the plan would flatter it.
+        """
+        plan = self._best_plan(pattern)
+        made = [self.draw(pattern, plan, self.trial_draws + turn) for turn in range(draws)]
+        return sorted((each for each in made if each and not each.broken), key=self.loss)
+
+    def _best_plan(self, pattern: Pattern) -> Plan:
+        """A compass search, from the optimised design's shape or the last pattern's."""
+        scores: dict[object, float] = {}
+
+        def score(at: tuple[int, ...]) -> float:
+            plan = self._plan(at)
+            key = self._sized(plan, self.problem.budget)
+            if key is not None and key not in scores and len(scores) < self._trials:
+                made = [self.draw(pattern, plan, turn) for turn in range(self.trial_draws)]
+                losses = [self.loss(each) for each in made if each]
+                kept = losses and not next(filter(None, made)).broken
+                scores[key] = float(np.mean(losses)) if kept else math.inf
+            return scores.get(key, math.inf)
+
+        top = len(self._counts) - 1
+        best: tuple[int, ...] = self._start
+        if math.isinf(score(best)):
+            best = min([best, (0, 0, best[2]), (top, 0, best[2]), (top, top, best[2])], key=score)
+        for stride in (4, 2, 1):
+            while True:
+                moves = np.concatenate([_STEPS, np.negative(_STEPS)]) * stride + best
+                moves = np.clip(moves, 0, [top, top, len(_SHARES) - 1])
+                moves[:, 1] = np.minimum(moves[:, 0], moves[:, 1])
+                if (better := min([best, *map(tuple, moves.tolist())], key=score)) == best:
+                    break
+                best = better
+        self._start = best
+        return self._plan(best)
+
+    def _plan(self, at: tuple[int, ...]) -> Plan:
+        return Plan(self._counts[at[0]], self._counts[at[1]], _SHARES[at[2]])
+
+    def _sized(self, plan: Plan, money: float) -> tuple[Shape, Shape] | None:
+        if (plan, money) not in self._shapes:
+            self._shapes[plan, money] = self._sizer.shapes(plan, money)
+        return self._shapes[plan, money]
+
+    def draw(self, pattern: Pattern, plan: Plan, turn: int) -> Evaluation | None:
+        """The largest design of one draw that is within budget at its own prices and routes."""
+        budget = self.problem.budget
+        money = self._money.get(plan, budget)
+        low, high = 0.0, math.inf  # at mean prices: known to fit, and known not to
+        best, seen = None, set()
+        for _ in range(_FITTINGS):
+            if (shapes := self._sized(plan, money)) is None or shapes in seen:
+                break
+            seen.add(shapes)
+            planned, made = self._sizer.cost(shapes), self._build(pattern, shapes, turn)
+            if made is not None and affordable(made.cost, budget):
+                best, low = made, planned
+                self._money[plan] = money
+                if made.cost > 0.99 * budget or (money == budget and made.cost >= planned):
+                    break
+            elif made is None and self.problem.layout == "free" and plan.visits < plan.dates:
+                # No room for so many sites: the money goes on more visits to fewer.
+                plan = plan._replace(visits=min(1.25 * plan.visits, plan.dates))
+                seen.clear()
+                continue
+            else:
+                high = planned
+            money = planned * (budget / made.cost if made and made.cost else 0.7)
+            if not low < money < high:
+                money = (low + high) / 2
+        return best
+
+    def _build(self, pattern: Pattern, shapes: tuple[Shape, Shape], turn: int) -> Evaluation | None:
+        problem = self.problem
+        chosen = self._placer.sites(pattern, (shapes[0].sites, shapes[1].sites), turn)
+        if chosen is None:
+            return None
+        sites, dates = [], []
+        for own, shape in zip(chosen, shapes, strict=True):
+            if shape.observations:
+                site, date = shape.slots()
+                sites.append(self._rng.permutation(own)[site])
+                dates.append(date)
+        design = Design(
+            np.repeat([0, 1], [shape.observations for shape in shapes]),
+            problem.sites.xy[np.concatenate(sites)],
+            problem.times.values[np.concatenate(dates)],
+        )
+        return Evaluation(problem, route(problem, design) if problem.travel else design)

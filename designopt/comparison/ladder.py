@@ -1,0 +1,177 @@
+"""Optimised designs at many budgets, each search started from its nearest neighbour."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from operator import attrgetter
+from typing import Literal
+
+import numpy as np
+
+from designopt.assess.evaluation import Evaluation
+from designopt.assess.floor import aeer_floor
+from designopt.model.design import Design
+from designopt.model.limits import MAX_OBSERVATIONS
+from designopt.model.prices import affordable
+from designopt.model.problem import Problem
+from designopt.search.cheapest import cheapest_design
+from designopt.search.solve import Result, solve
+
+Loss = Callable[[Evaluation], float]
+
+_TIGHT = 1.01  # a bracket on a budget that is not worth another search
+
+
+def regret(evaluation: Evaluation) -> float:
+    return evaluation.expected_error - evaluation.bayes_error
+
+
+def counts_fix_size(problem: Problem) -> bool:
+    """Whether the exact counts, and not the budget, say how large a design is."""
+    return math.isinf(problem.budget) or all(
+        sample.n_observations or (problem.layout == "panel" and sample.n_sites and sample.n_times)
+        for sample in problem.samples
+    )
+
+
+def scalable(problem: Problem) -> Problem:
+    """The problem whose size follows its budget. Counts that fixed it go, except for `n_times`."""
+    if not counts_fix_size(problem):
+        return problem
+    first, second = (replace(each, n_sites=None, n_observations=None) for each in problem.samples)
+    return replace(problem, samples=(first, second))
+
+
+@dataclass(frozen=True)
+class Searcher:
+    """How each of a run's many searches is made."""
+
+    seconds: float
+    seed: int
+    jobs: int | None
+    progress: Callable[[str], None]
+
+    @classmethod
+    def suited(
+        cls,
+        problem: Problem,
+        seconds: float | None,
+        seed: int,
+        jobs: int | None,
+        progress: Callable[[str], None],
+    ) -> "Searcher":
+        """Unless told, a search gets a second for each thousand observations, from 1 to 8."""
+        prices, samples = problem.prices, problem.samples
+        price = np.mean(prices.observation) + np.mean(prices.site) / len(problem.times)
+        size: float = sum(s.n_observations or (s.n_sites or 0) * (s.n_times or 1) for s in samples)
+        if price and not counts_fix_size(problem):
+            size = min(problem.budget / float(price), len(problem.sites) * len(problem.times))
+        usual = float(np.clip(size / 1_000, 1, 8))
+        return cls(usual if seconds is None else seconds, seed, jobs, progress)
+
+    def search(self, problem: Problem, method: str = "auto", start: Design | None = None) -> Result:
+        budget = f" at a budget of {problem.budget:,.6g}" if problem.budget < math.inf else ""
+        self.progress(f"Searching ({method}){budget}")
+        result = solve(
+            problem,
+            method=method,
+            time_limit=self.seconds,
+            seed=self.seed,
+            jobs=self.jobs,
+            start=start,
+        )
+        if result.interrupted:  # half a comparison is of no use to anybody
+            raise KeyboardInterrupt
+        return result
+
+
+class Ladder:
+    """Optimised designs found so far at any budget, starting with the problem's own."""
+
+    def __init__(self, first: Result, searcher: Searcher) -> None:
+        self.problem, self.searcher = scalable(first.problem), searcher
+        self.rungs: list[Evaluation] = [first]
+        self.searched = [first.cost if counts_fix_size(first.problem) else first.problem.budget]
+        self.measure: Literal["aeer", "exact"] = "exact" if first.split_by_exact_error else "aeer"
+        self.loss: Loss = regret if self.measure == "exact" else attrgetter("aeer")
+        self.notes = []
+        if counts_fix_size(first.problem):
+            self.notes.append(
+                "The problem's counts fix its size, so at other budgets n_sites and "
+                "n_observations are set free; every other rule holds."
+            )
+        if self.measure == "exact":
+            self.notes.append("The exact error set the split, so designs are ranked by it.")
+
+    @cached_property
+    def least(self) -> float:
+        """What the cheapest design costs."""
+        unlimited = replace(self.problem, budget=math.inf)
+        return Evaluation(unlimited, cheapest_design(unlimited)).cost
+
+    @cached_property
+    def floor(self) -> float:
+        """A proved bound on the AEER at any budget."""
+        return aeer_floor(replace(self.problem, budget=math.inf))
+
+    @property
+    def most(self) -> float:
+        """The highest budget worth a search: past it designs outgrow the limits, or the rules."""
+        top = max(self.searched)
+        dearest = max(self.rungs, key=lambda rung: rung.cost)
+        if dearest.cost < top / 2 or not dearest.cost:
+            return top
+        return max(top, dearest.cost * 0.8 * MAX_OBSERVATIONS / len(dearest.design))
+
+    def best(self, budget: float) -> Evaluation:
+        """The best design so far that the budget buys; of equals, the cheapest."""
+        within = (rung for rung in self.rungs if affordable(rung.cost, budget))
+        return min(within, key=lambda rung: (self.loss(rung), rung.cost))
+
+    def search(self, budget: float) -> None:
+        near = min(self.rungs, key=lambda rung: abs(rung.cost - budget) / (rung.cost + budget or 1))
+        problem = replace(self.problem, budget=budget)
+        self.rungs.append(self.searcher.search(problem, start=near.design))
+        self.searched.append(budget)
+
+    def reach(self, target: float, loss: Loss, doublings: int) -> None:
+        """Double the budget until some design meets the target, or more money stops helping."""
+        for _ in range(doublings):
+            top, before = max(self.searched), min(map(loss, self.rungs))
+            if self.cheapest(target, loss) or self.most <= top:
+                return
+            self.search(min(2 * top, self.most))
+            # Gains at best halve with each doubling, so all still to come is about the last one.
+            after = min(map(loss, self.rungs))
+            if after - 4 * (before - after) > target:
+                return
+
+    def cheapest(self, target: float, loss: Loss) -> Evaluation | None:
+        """The cheapest design so far whose loss is at most the target."""
+        enough = (rung for rung in self.rungs if loss(rung) <= target * (1 + 1e-9))
+        return min(enough, key=lambda rung: rung.cost, default=None)
+
+    def narrow(self, targets: Sequence[float], loss: Loss, searches: int) -> None:
+        """Search the budgets that best pin down where each target is first met."""
+        for _ in range(searches):
+            guesses = [guess for target in targets if (guess := self._guess(target, loss))]
+            if not guesses:
+                return
+            self.search(max(guesses)[1])
+
+    def _guess(self, target: float, loss: Loss) -> tuple[float, float] | None:
+        """How wide the target's bracket is, and the budget to try inside it."""
+        if (enough := self.cheapest(target, loss)) is None:
+            return None
+        high = enough.cost
+        short = [budget for budget in self.searched if budget < high]
+        low = max(short, default=self.least)
+        if high <= low * _TIGHT:
+            return None
+        if not short:  # go down in halves: the target is seldom near the cheapest design
+            return math.inf, max(high / 2, low) if high > 2.5 * low else low
+        # Loss is close to linear in 1/budget. The clip keeps every bracket shrinking.
+        worse = loss(self.best(low))
+        share = np.clip((worse - target) / max(worse - loss(enough), 1e-300), 0.2, 0.8)
+        return high / low, float(1 / ((1 - share) / low + share / high))

@@ -1,0 +1,83 @@
+"""Turn a pattern of places into sites that keep the rules."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from designopt.comparison.patterns import Pattern
+from designopt.model.arrays import Floats, Ints, Mask
+from designopt.model.problem import Problem
+
+_POOL = 6_000  # candidates enough to show a pattern the shape of a region
+
+
+class Placer:
+    """Draws both samples' sites. The same pattern, counts and draw give the same sites."""
+
+    def __init__(self, problem: Problem, size: int, seed: int) -> None:
+        """`size` is about the most sites that a design will need."""
+        self.problem, self.seed = problem, seed
+        rng = np.random.default_rng(seed)
+        self.pools: list[Ints] = []
+        for sample, allowed in zip(problem.samples, problem.open_sites, strict=True):
+            pool = np.flatnonzero(allowed)
+            if len(pool) > (most := max(_POOL, 12 * size)):
+                pool = rng.choice(pool, most, replace=False)
+            self.pools.append(np.union1d(pool, np.array(sample.required, np.int64)))
+        self._sites = np.union1d(*self.pools)
+        self._points = problem.sites.frame.measure(problem.sites.xy[self._sites])
+        self._members = [np.searchsorted(self._sites, pool) for pool in self.pools]
+        self._trees = [KDTree(self._points[members, :2]) for members in self._members]
+        self._everyone = KDTree(self._points)
+        self._places: dict[tuple[Pattern, int, int, int], Floats] = {}
+
+    def sites(self, pattern: Pattern, counts: tuple[int, int], draw: int) -> list[Ints] | None:
+        """Each sample's sites, or None where the rules leave no room for so many."""
+        free = np.ones(len(self._sites), bool)
+        chosen: list[list[int]] = [[], []]
+        wishes = []
+        for index, count in enumerate(counts):
+            if count > len(self.pools[index]):
+                return None
+            places = self._pattern(pattern, index, count, draw)
+            for site in np.searchsorted(self._sites, self.problem.samples[index].required):
+                # A site that must be used stands in for the nearest place of the pattern.
+                gaps = np.linalg.norm(places - self._points[site, :2], axis=1)
+                places = np.delete(places, gaps.argmin(), axis=0)
+                chosen[index].append(self._take(site, free))
+            nearest = self._members[index][self._trees[index].query(places)[1]]
+            wishes += [
+                (turn / len(places), index, site, places[turn])
+                for turn, site in enumerate(nearest.tolist())
+            ]
+        # The samples take turns, so that neither gets first pick of all the shared ground.
+        for _, index, site, place in sorted(wishes, key=lambda wish: wish[:2]):
+            if not free[site] and (site := self._nearest_free(index, place, free)) < 0:
+                return None
+            chosen[index].append(self._take(site, free))
+        return [self._sites[np.array(own, np.int64)] for own in chosen]
+
+    def _pattern(self, pattern: Pattern, index: int, count: int, draw: int) -> Floats:
+        key = pattern, index, count, draw
+        if key not in self._places:
+            rng = np.random.default_rng([self.seed, index, draw])
+            points = self._trees[index].data
+            self._places[key] = pattern(points, count, rng) if count else points[:0]
+        return self._places[key]
+
+    def _take(self, site: int, free: Mask) -> int:
+        free[site] = False
+        if self.problem.min_distance:
+            free[self._everyone.query_ball_point(self._points[site], self.problem.min_gap)] = False
+        return site
+
+    def _nearest_free(self, index: int, place: Floats, free: Mask) -> int:
+        members, reach = self._members[index], 8
+        while True:
+            near = members[
+                self._trees[index].query(place, k=range(1, min(reach, len(members)) + 1))[1]
+            ]
+            if free[near].any():
+                return int(near[free[near].argmax()])
+            if reach >= len(members):
+                return -1
+            reach *= 8

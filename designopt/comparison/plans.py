@@ -1,0 +1,145 @@
+"""The shape of a conventional design: how many sites, dates and visits the money buys."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from designopt.model.arrays import Floats, Ints
+from designopt.model.limits import MAX_OBSERVATIONS
+from designopt.model.prices import affordable
+from designopt.model.problem import Problem
+
+
+class Plan(NamedTuple):
+    """What is wished for. The problem's own counts and caps come first."""
+
+    dates: int  # evenly spaced
+    visits: float  # to each site; fewer than the dates makes a rotating panel
+    share: float  # T1's, of the observations
+
+
+class Shape(NamedTuple):
+    """One sample's part of a plan, once sized."""
+
+    sites: int
+    observations: int
+    dates: tuple[int, ...]
+
+    def slots(self) -> tuple[Ints, Ints]:
+        """Each observation's site, counted from 0, and date. Both are used evenly."""
+        slot = np.arange(self.observations)
+        return slot % self.sites, np.array(self.dates)[slot * len(self.dates) // len(slot)]
+
+
+class Sizer:
+    """Sizes plans at mean prices, for sites drawn from the given pools."""
+
+    def __init__(self, problem: Problem, pools: list[Ints]) -> None:
+        self.problem = problem
+        self._room = [len(pool) for pool in pools]
+        self._all_room = len(np.union1d(*pools))
+        observation, site, self._occasion, self._surcharge = problem.prices.spread(
+            len(problem.sites), len(problem.times)
+        )
+        self._prices = [
+            (observation[index, pool].mean(), site[index, pool].mean()) if len(pool) else (0, 0)
+            for index, pool in enumerate(pools)
+        ]
+
+    def shapes(self, plan: Plan, money: float) -> tuple[Shape, Shape] | None:
+        """The largest design of this plan that the money buys, if it buys any."""
+        calendars = [self._calendar(index, plan.dates) for index in (0, 1)]
+
+        def sized(first: float, second: float) -> tuple[Shape, Shape]:
+            return (
+                self._shape(0, calendars[0], plan.visits, round(first)),
+                self._shape(1, calendars[1], plan.visits, round(second)),
+            )
+
+        def largest(grown: Callable[[int], tuple[Shape, Shape]]) -> tuple[Shape, Shape]:
+            def too_much(size: int) -> bool:
+                return not self._fits(grown(size), money)
+
+            bound = 1
+            while bound < MAX_OBSERVATIONS and not too_much(bound):
+                bound *= 4
+            return grown(bisect_left(range(bound), True, 1, key=too_much) - 1)
+
+        if not self._fits(sized(0, 0), money):
+            return None
+        one, two = largest(lambda size: sized(size * plan.share, size * (1 - plan.share)))
+        # What rounding or one sample's cap leaves over goes to whichever can still use it.
+        _, two = largest(lambda more: sized(one.observations, two.observations + more))
+        return largest(lambda more: sized(one.observations + more, two.observations))
+
+    def cost(self, shapes: tuple[Shape, Shape]) -> float:
+        """At mean prices, and without travel."""
+        load = self._load(shapes)
+        return float(
+            sum(
+                shape.observations * observation + shape.sites * site
+                for shape, (observation, site) in zip(shapes, self._prices, strict=True)
+            )
+            + self._occasion @ (load > 0)
+            + self._surcharge @ load
+        )
+
+    def _load(self, shapes: tuple[Shape, Shape]) -> Ints:
+        dates = [shape.slots()[1] for shape in shapes if shape.observations]
+        return np.bincount(np.concatenate(dates), minlength=len(self.problem.times))
+
+    def _fits(self, shapes: tuple[Shape, Shape], money: float) -> bool:
+        cap = self.problem.max_per_occasion
+        return (
+            sum(shape.observations for shape in shapes) <= MAX_OBSERVATIONS
+            and sum(shape.sites for shape in shapes) <= self._all_room
+            and affordable(self.cost(shapes), money)
+            and (cap is None or self._load(shapes).max() <= cap)
+        )
+
+    def _calendar(self, index: int, count: int) -> tuple[int, ...]:
+        """Evenly spaced dates, which the samples share as far as their windows let them."""
+        problem, sample = self.problem, self.problem.samples[index]
+        own = problem.open_times[index]
+        shared = _evenly(problem.times.values, np.flatnonzero(problem.open_times.any(0)), count)
+        shared = shared[own[shared]]
+        count = sample.n_times or len(shared) or count
+        if problem.layout == "panel" and not sample.n_times:
+            most = min(sample.max_visits or math.inf, own.sum())
+            options = np.arange(1, int(most) + 1)
+            if total := sample.n_observations:
+                fewest, most_sites = sample.site_bounds
+                sites = total / options
+                fit = (sites % 1 == 0) & (sites >= fewest)
+                options = options[fit & (sites <= min(most_sites, self._room[index]))]
+            count = min(options, key=lambda option: abs(option - count), default=count)
+        if count != len(shared):
+            shared = _evenly(problem.times.values, np.flatnonzero(own), count)
+        return tuple(shared.tolist())
+
+    def _shape(self, index: int, dates: tuple[int, ...], visits: float, wish: int) -> Shape:
+        sample = self.problem.samples[index]
+        fewest, most = sample.site_bounds
+        most = min(most, self._room[index])
+        if not most or not dates:  # the sample has existing observations only
+            return Shape(0, 0, ())
+        cap = min(len(dates), sample.max_visits or len(dates))
+        size = sample.n_observations or min(max(wish, 2, fewest, sample.n_times or 0), most * cap)
+        if self.problem.layout == "panel":
+            sites = min(max(math.ceil(size / len(dates)), fewest), most)
+            return Shape(sites, sites * len(dates), dates)
+        return Shape(min(max(math.ceil(size / min(visits, cap)), fewest), most), size, dates)
+
+
+def _evenly(times: Floats, allowed: Ints, count: int) -> Ints:
+    """`count` different allowed dates, as near to evenly spaced from first to last as may be."""
+    if count >= len(allowed):
+        return allowed
+    values = times[allowed]
+    wishes = np.linspace(values[0], values[-1], count) if count > 1 else [np.median(values)]
+    nearest = np.searchsorted((values[1:] + values[:-1]) / 2, wishes)
+    turn = np.arange(count)
+    return allowed[np.minimum(np.maximum.accumulate(nearest - turn), len(allowed) - count) + turn]

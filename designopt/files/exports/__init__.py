@@ -1,0 +1,1 @@
+"""A design in the formats that crews and GIS users open."""

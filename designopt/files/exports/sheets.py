@@ -1,0 +1,136 @@
+"""The tables behind every export: observations, sites, reserves and routes."""
+
+import re
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from designopt.assess.evaluation import Evaluation
+from designopt.assess.reserves import find_reserves
+from designopt.files.designs import design_table
+from designopt.model.arrays import Floats, Ints
+
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")  # XML cannot hold most
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(" ", text)
+
+
+class FieldSheets:
+    """Places are in the problem's own coordinates, with `lon` and `lat` where it has a CRS."""
+
+    def __init__(self, evaluation: Evaluation, reserves: int = 3, distance: float = 0.0) -> None:
+        self.evaluation, self.problem = evaluation, evaluation.problem
+        self._reserves = find_reserves(evaluation, reserves, distance)
+
+    def lon_lat(self, xy: Floats) -> Floats:
+        degrees = self.problem.sites.frame.lon_lat(xy).copy()
+        degrees[:, 0] -= 360 * np.floor((degrees[:, 0] + 180) / 360)
+        return degrees
+
+    def _located(self, table: pd.DataFrame) -> pd.DataFrame:
+        if self.problem.sites.frame.crs is not None:
+            table["lon"], table["lat"] = self.lon_lat(table[["x", "y"]].to_numpy()).T
+        return table
+
+    @cached_property
+    def observations(self) -> pd.DataFrame:
+        """The design, row for row."""
+        table = design_table(self.problem, self.evaluation.design, self.evaluation.weights)
+        table[["site", "name"]] = table[["site", "name"]].map(printable)
+        return self._located(table)
+
+    @cached_property
+    def site_rows(self) -> list[Ints]:
+        """The design's rows at each of `sites`, in order of time."""
+        design = self.evaluation.design
+        rows = np.lexsort([design.time, design.xy[:, 1], design.xy[:, 0], design.sample])
+        keys = np.column_stack([design.sample, design.xy])[rows]
+        return np.split(rows, 1 + np.flatnonzero(np.diff(keys, axis=0).any(axis=1)))
+
+    @cached_property
+    def _site_of_row(self) -> Ints:
+        site = np.empty(len(self.evaluation.design), np.int64)
+        site[np.concatenate(self.site_rows)] = np.repeat(
+            np.arange(len(self.site_rows)), [len(rows) for rows in self.site_rows]
+        )
+        return site
+
+    @cached_property
+    def visits(self) -> list[str]:
+        """Each observation's time, and its turn in that day's tour."""
+        design = self.evaluation.design
+        times = self.problem.times.labels(design.time)
+        if design.order is None:
+            return times
+        return [f"{time} (stop {turn})" for time, turn in zip(times, design.order, strict=True)]
+
+    @cached_property
+    def sites(self) -> pd.DataFrame:
+        """One row a site, with the sum of its observations' weights."""
+        groups, visits = self.site_rows, self.visits
+        table = self.observations.iloc[[rows[0] for rows in groups]].reset_index(drop=True)
+        table = table[["site", "sample", "name", "x", "y"]].assign(
+            visits=[len(rows) for rows in groups],
+            times=[", ".join(visits[row] for row in rows) for rows in groups],
+            weight=np.bincount(self._site_of_row, self.evaluation.weights),
+        )
+        return self._located(table)
+
+    @cached_property
+    def reserves(self) -> pd.DataFrame:
+        """One row a reserve, indexed by the row in `sites` of the site that it replaces."""
+        found = self._reserves
+        replaced = self.sites.iloc[self._site_of_row[found.row]]
+        table = replaced[["site", "sample", "name"]].rename(columns={"site": "replaces"})
+        table = table.assign(
+            rank=found.rank,
+            site=np.array([printable(id) for id in self.problem.sites.names(found.site)], object),
+            x=self.problem.sites.xy[found.site, 0],
+            y=self.problem.sites.xy[found.site, 1],
+            distance=found.distance,
+            aeer_change=found.aeer_change,
+            aeer_change_percent=100 * found.aeer_change / (self.evaluation.aeer or 1),
+            cost_change=found.cost_change,
+        )
+        return self._located(table).sort_index(kind="stable")
+
+    @cached_property
+    def observations_with_reserves(self) -> pd.DataFrame:
+        """For formats that hold one table: each row's reserves, in columns of their own."""
+        table = self.observations.copy()
+        wanted = self.reserves.columns.intersection(["site", "x", "y", "lon", "lat", "aeer_change"])
+        for rank, reserves in self.reserves.groupby("rank"):
+            columns = reserves[wanted].reindex(self._site_of_row).reset_index(drop=True)
+            table = table.join(columns.add_prefix(f"reserve_{rank}_"))
+        return table
+
+    @cached_property
+    def tours(self) -> list[pd.DataFrame]:
+        """The rows of `sites` that each route visits, in order."""
+        index = {tuple(xy): at for at, xy in enumerate(self.sites[["x", "y"]].to_numpy().tolist())}
+        return [
+            self.sites.iloc[[index[tuple(xy)] for xy in tour.xy[1:-1].tolist()]]
+            for tour in self.evaluation.routes
+        ]
+
+    @cached_property
+    def routes(self) -> pd.DataFrame:
+        routes = self.evaluation.routes
+        return pd.DataFrame(
+            {
+                "time": self.problem.times.labels(np.array([tour.time for tour in routes])),
+                "stops": [len(tour) for tour in self.tours],
+                "length": [tour.length for tour in routes],
+                "cost": [tour.cost for tour in routes],
+                "sites": [" > ".join(tour["site"]) for tour in self.tours],
+            }
+        )
+
+    @cached_property
+    def lines(self) -> list[Floats]:
+        """Each route's vertices, along the roads where there are any."""
+        travel = self.problem.travel
+        return [travel.line(tour.xy) for tour in self.evaluation.routes] if travel else []

@@ -1,0 +1,67 @@
+"""The files that a comparison and a frontier leave in their folder."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from designopt.assess.evaluation import Evaluation
+from designopt.comparison.budgets import Frontier
+from designopt.comparison.comparing import METHODS, Comparison
+from designopt.comparison.patterns import PATTERNS
+from designopt.files.designs import write_csv, write_design
+from designopt.files.writing import whole_file
+from designopt.report.charts import save_chart, save_comparison_maps
+
+
+def _design_file(name: object) -> str:
+    return f"design-{'-'.join(str(name).lower().replace('(', '').replace(')', '').split())}.csv"
+
+
+def comparison_files() -> list[str]:
+    """Every name that `write_comparison` may write."""
+    kinds = [*(f"optimised {method}" for method in METHODS), *PATTERNS]
+    return [
+        "comparison.csv",
+        "comparison.json",
+        "comparison.png",
+        "maps.png",
+        *map(_design_file, kinds),
+    ]
+
+
+def write_comparison(comparison: Comparison, folder: Path) -> None:
+    write_csv(dict(comparison.table().items()), folder / "comparison.csv")
+    _write_json(comparison.as_dict(), folder / "comparison.json")
+    for entry in comparison.entries:
+        if entry.kind != "yours":
+            _write_design(entry.evaluation, folder / _design_file(entry.name))
+    save_chart(comparison, folder / "comparison.png")
+    save_comparison_maps(comparison, folder / "maps.png")
+
+
+def frontier_files(points: int) -> list[str]:
+    """Every name that `write_frontier` may write."""
+    designs = [*range(1, points + 1), "enough", "target"]
+    return ["frontier.csv", "frontier.json", "frontier.png", *map(_design_file, designs)]
+
+
+def write_frontier(frontier: Frontier, folder: Path) -> None:
+    designs = {_design_file(at): point.evaluation for at, point in enumerate(frontier.points, 1)}
+    write_csv(dict(frontier.table().assign(design=list(designs)).items()), folder / "frontier.csv")
+    _write_json(frontier.as_dict(), folder / "frontier.json")
+    for name, evaluation in designs.items():
+        _write_design(evaluation, folder / name)
+    met = frontier.target.evaluation if frontier.target else None
+    for name, found in ("enough", frontier.enough), ("target", met):
+        if found is not None:
+            _write_design(found, folder / _design_file(name))
+    save_chart(frontier, folder / "frontier.png")
+
+
+def _write_design(evaluation: Evaluation, path: Path) -> None:
+    write_design(evaluation.problem, evaluation.design, path, evaluation.weights)
+
+
+def _write_json(figures: dict[str, Any], path: Path) -> None:
+    with whole_file(path) as draft:
+        draft.write_text(json.dumps(figures, indent=2, allow_nan=False) + "\n", encoding="utf-8")

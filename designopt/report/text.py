@@ -1,0 +1,31 @@
+"""Numbers, names and tables as people read them."""
+
+from designopt.model.design import SAMPLES
+from designopt.model.problem import Problem
+
+
+def amount(value: float) -> str:
+    return f"{value:,.2f}".removesuffix(".00") if value >= 1 else f"{value:.3g}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def shortened(text: str, limit: int) -> str:
+    """A user's text on one line, cut to a length."""
+    text = " ".join("".join(each if each.isprintable() else " " for each in text).split())
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def sample_label(problem: Problem, index: int, limit: int = 200) -> str:
+    """Such as "T1 forest"."""
+    return f"{SAMPLES[index]} {shortened(problem.samples[index].name, limit)}".strip()
+
+
+def aligned(rows: list[list[str]], alignment: str = "<") -> list[str]:
+    """Indented lines of a table. Columns past those in `alignment` are set to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    sides = alignment.ljust(len(widths), ">")
+    layout = "".join(f"  {{:{side}{width}}}" for side, width in zip(sides, widths, strict=True))
+    return [layout.format(*row).rstrip() for row in rows]

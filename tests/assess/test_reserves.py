@@ -1,0 +1,83 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from designopt import Correlation, Design, DesignoptError, Factor, Problem, Sample, Sites
+from designopt.assess import exchanges
+from designopt.assess.evaluation import Evaluation, evaluate
+from designopt.assess.reserves import find_reserves
+from tests.fieldwork import campaign, crew_design, variants
+
+
+def moved(evaluation, row, site):
+    """The design with all visits to one row's site made at another, in the same turn."""
+    problem, design = evaluation.problem, evaluation.design
+    here = (design.xy == design.xy[row]).all(axis=1, keepdims=True)
+    return Evaluation(
+        problem, replace(design, xy=np.where(here, problem.sites.xy[site], design.xy))
+    )
+
+
+@pytest.mark.parametrize("name", variants())
+def test_reserves_are_the_best_moves_that_keep_every_rule(name):
+    problem = variants()[name]
+    design = crew_design(problem)
+    if name in ("prices", "travel"):  # so little is left that the budget bars some moves
+        problem = replace(problem, budget=evaluate(problem, design).cost + 0.5)
+    evaluation = evaluate(problem, design)
+    assert not evaluation.broken
+    found = find_reserves(evaluation, 3)
+    used = {*problem.sites.locate(design.xy), *problem.existing_sites}
+    for row in 2, 3, 6:
+        options = [moved(evaluation, row, site) for site in range(80) if site not in used]
+        best = sorted(option.aeer for option in options if not option.broken)[:3]
+        mine = found.row == row
+        assert found.rank[mine].tolist() == [1, 2, 3][: len(best)]
+        assert evaluation.aeer + found.aeer_change[mine] == pytest.approx(best, rel=1e-9)
+    for row, site, change in zip(found.row, found.site, found.cost_change, strict=True):
+        swapped = moved(evaluation, row, site)
+        assert not swapped.broken
+        assert swapped.cost == pytest.approx(evaluation.cost + change)
+
+
+def test_reserves_can_be_kept_away_from_the_locked_gate():
+    problem = campaign()
+    found = find_reserves(evaluate(problem, crew_design(problem)), 2, distance=350)
+    assert len(found.site) == 12
+    assert found.distance.min() >= 350
+
+
+def lattice_design(correlation, side, count):
+    problem = Problem(Sites.lattice(side, side), (Sample(correlation),) * 2, delta=2.0)
+    sites = np.random.default_rng(1).permutation(side * side)[: 2 * count]
+    return evaluate(problem, Design(np.arange(2 * count) % 2, problem.sites.xy[sites], 0 * sites))
+
+
+def test_windows_give_nearly_the_figures_of_the_whole_sample(monkeypatch):
+    evaluation = lattice_design(Correlation(Factor("exponential", 4), nugget=0.05), 90, 600)
+    monkeypatch.setattr(exchanges, "WHOLE", 400)
+    found = find_reserves(evaluation, 1)
+    for at in range(0, len(found.row), 200):
+        change = moved(evaluation, found.row[at], found.site[at]).aeer - evaluation.aeer
+        assert found.aeer_change[at] == pytest.approx(change, abs=1e-6 * evaluation.aeer)
+
+
+def test_no_reserve_rests_on_rounding():
+    evaluation = lattice_design(Correlation(Factor("gaussian", 14)), 20, 22)
+    found = find_reserves(evaluation, 1)
+    assert len(found.row)
+    for row, site, change in zip(found.row, found.site, found.aeer_change, strict=True):
+        assert moved(evaluation, row, site).aeer == pytest.approx(
+            evaluation.aeer + change, rel=1e-6
+        )
+
+
+def test_a_full_region_has_no_reserves():
+    assert not len(find_reserves(lattice_design(Correlation(Factor("spherical", 2)), 2, 2)).site)
+
+
+@pytest.mark.parametrize("options", [(-1, 0), (21, 0), (3, -1), (3, np.nan)])
+def test_bad_options_are_refused(options):
+    with pytest.raises(DesignoptError, match="reserve"):
+        find_reserves(evaluate(campaign(), crew_design(campaign())), *options)

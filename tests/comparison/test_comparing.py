@@ -1,0 +1,67 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from designopt import Design, DesignoptError, compare, evaluate
+from designopt.comparison.patterns import PATTERNS
+from designopt.files.problem import load_example
+from tests.fieldwork import campaign, crew_design
+
+QUICK = {"draws": 5, "time_limit": 0.03}
+
+
+@pytest.fixture(scope="module")
+def compared():
+    problem = campaign()
+    mine = crew_design(problem)
+    everywhere = Design(np.arange(80) // 40, problem.sites.xy, np.full(80, problem.times.values[0]))
+    return compare(problem, {"mine": mine, "greedy for data": everywhere}, **QUICK)
+
+
+def test_every_kind_is_there_from_best_to_worst(compared):
+    methods = {f"optimised ({method})" for method in ("auto", "greedy", "anneal", "optuna")}
+    assert {e.name for e in compared.entries} == {*PATTERNS, *methods, "mine", "greedy for data"}
+    assert compared.entries[0].kind == "optimised"
+    assert np.diff(compared.table()["aeer"]).min() > -1e-9
+    json.dumps(compared.as_dict(), allow_nan=False)
+
+
+def test_the_figures_are_those_of_real_designs_under_the_same_rules(compared):
+    for entry in compared.entries:
+        fresh = evaluate(campaign(), entry.evaluation.design)
+        assert fresh.aeer == pytest.approx(entry.as_dict()["aeer"])
+        assert bool(fresh.broken) == (entry.name == "greedy for data")
+        if entry.kind == "conventional":
+            assert fresh.aeer == pytest.approx(np.median([draw.aeer for draw in entry.draws]))
+
+
+def test_a_sound_design_that_is_as_good_stands_behind_each_equal_budget(compared):
+    for entry in compared.entries:
+        match = evaluate(campaign(budget=entry.equal_budget), entry.match.design)
+        assert not match.broken
+        assert match.aeer <= entry.evaluation.aeer * (1 + 1e-9)
+    savings = {entry.name: entry.saving for entry in compared.entries}
+    assert savings["simple random"] > max(savings["maximin"], 0.2)
+
+
+def test_exact_counts_hold_for_the_designs_and_give_way_for_the_equal_budget():
+    comparison = compare(load_example("paper"), **QUICK)
+    assert {entry.evaluation.n for entry in comparison.entries} == {(24, 33)}
+    random = next(entry for entry in comparison.entries if entry.name == "simple random")
+    assert random.match.counts["n_times"] == [3, 3]
+    assert random.equal_budget == len(random.match.design) < 40
+    assert "n_sites" in comparison.notes[0]
+
+
+def test_the_exact_error_ranks_designs_where_it_sets_the_split():
+    comparison = compare(replace(campaign(), criterion="exact"), **QUICK)
+    assert comparison.measure == "exact"
+    assert np.diff(comparison.table()["expected_error"]).min() > -1e-9
+
+
+def test_a_design_that_cannot_be_scored_is_named():
+    lopsided = crew_design(campaign()).take(np.arange(5))
+    with pytest.raises(DesignoptError, match="half: T2 has no observations"):
+        compare(campaign(), {"half": lopsided})
