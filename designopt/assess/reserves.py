@@ -124,7 +124,7 @@ class _Finder:
         extra = np.zeros(points.shape[:2])
         if (travel := self.problem.travel) is None:
             return extra
-        neighbours = defaultdict(list)
+        neighbours: dict[tuple[float, ...], list[Floats]] = defaultdict(list)
         for tour in self.evaluation.routes:
             stops = self.problem.sites.frame.measure(tour.xy)
             for at, xy in enumerate(tour.xy[1:-1].tolist(), start=1):

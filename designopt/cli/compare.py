@@ -26,17 +26,17 @@ def compare(
 ) -> None:
     """Set optimised designs beside conventional ones and your own, and say what they save."""
     import designopt
+    from designopt.files.designs import read_design
     from designopt.files.writing import output_folder
 
     paths = designs or []
     if example is not None and problem is not None and problem.suffix != ".toml":
-        problem, paths = None, [problem, *paths]
+        paths.insert(0, problem)  # after --example every file named is a design
+        problem = None
     opened = output.open_problem(problem, example)
     # Every search names its file design.csv, so a shared name needs its folder to tell it apart.
     shared = len({path.name for path in paths}) < len(paths)
-    own = {
-        str(path) if shared else path.name: designopt.read_design(opened, path) for path in paths
-    }
+    own = {str(path) if shared else path.name: read_design(opened, path) for path in paths}
 
     from designopt.report.findings import comparison_findings
     from designopt.report.folders import comparison_files, write_comparison

@@ -165,6 +165,8 @@ def _around(ladder: Ladder, points: int) -> list[float]:
     high = max(high, 1.5 * low)
     spaced = np.geomspace(low, high, points)
     digits = 2 if spaced[1] > 1.2 * spaced[0] else 4
+    if own % 1 == 0 and spaced[1] > spaced[0] + 1:
+        spaced = np.rint(spaced)
     budgets = [max(float(f"{budget:.{digits}g}"), ladder.least) for budget in spaced]
     budgets[int(np.abs(np.log(spaced / own)).argmin())] = own
     return sorted(set(budgets))

@@ -39,11 +39,12 @@ class Conventional:
 
         ladder = np.union1d(np.arange(1, 13), np.rint(np.geomspace(12, 1e5, 60))).astype(int)
         self._counts = [*ladder[ladder < len(self.problem.times)].tolist(), len(self.problem.times)]
-        visits = len(design) / len(np.unique(design.xy, axis=0))
-        self._start = (
+        visits = len(design) / max(sum(optimised.counts["n_sites"]), 1)
+        share = np.sum(design.sample == 0) / max(len(design), 1)
+        self._start: tuple[int, ...] = (
             int(np.abs(np.subtract(self._counts, len(np.unique(design.time)))).argmin()),
             int(np.abs(np.subtract(self._counts, visits)).argmin()),
-            int(np.abs(np.subtract(_SHARES, np.mean(design.sample == 0))).argmin()),
+            int(np.abs(np.subtract(_SHARES, share)).argmin()),
         )
 
     def sample(self, pattern: Pattern, draws: int) -> list[Evaluation]:
@@ -70,7 +71,7 @@ class Conventional:
             return scores.get(key, math.inf)
 
         top = len(self._counts) - 1
-        best: tuple[int, ...] = self._start
+        best = self._start
         if math.isinf(score(best)):
             best = min([best, (0, 0, best[2]), (top, 0, best[2]), (top, top, best[2])], key=score)
         for stride in (4, 2, 1):
@@ -127,10 +128,9 @@ class Conventional:
             return None
         sites, dates = [], []
         for own, shape in zip(chosen, shapes, strict=True):
-            if shape.observations:
-                site, date = shape.slots()
-                sites.append(self._rng.permutation(own)[site])
-                dates.append(date)
+            site, date = shape.slots()
+            sites.append(self._rng.permutation(own)[site])
+            dates.append(date)
         design = Design(
             np.repeat([0, 1], [shape.observations for shape in shapes]),
             problem.sites.xy[np.concatenate(sites)],

@@ -174,4 +174,5 @@ class Ladder:
         # Loss is close to linear in 1/budget. The clip keeps every bracket shrinking.
         worse = loss(self.best(low))
         share = np.clip((worse - target) / max(worse - loss(enough), 1e-300), 0.2, 0.8)
+        low = max(low, high / 100)  # existing data can make a budget of 0 feasible
         return high / low, float(1 / ((1 - share) / low + share / high))

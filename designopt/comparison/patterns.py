@@ -44,7 +44,7 @@ def _blocks(points: Floats, count: int) -> list[Ints]:
 
 
 def regular_grid(points: Floats, count: int, rng: Generator) -> Floats:
-    """A square grid with a random origin, its spacing tuned until `count` nodes are in the region."""
+    """A square grid with a random origin, spaced so that `count` nodes fall in the region."""
     tree = KDTree(points)
     probes = points[rng.integers(len(points), size=64)]
     near = 0.75 * np.median(tree.query(probes, k=min(3, len(points)))[0].reshape(64, -1)[:, -1])

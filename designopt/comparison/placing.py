@@ -38,6 +38,8 @@ class Placer:
         for index, count in enumerate(counts):
             if count > len(self.pools[index]):
                 return None
+            if not count:
+                continue
             places = self._pattern(pattern, index, count, draw)
             for site in np.searchsorted(self._sites, self.problem.samples[index].required):
                 # A site that must be used stands in for the nearest place of the pattern.
@@ -61,7 +63,7 @@ class Placer:
         if key not in self._places:
             rng = np.random.default_rng([self.seed, index, draw])
             points = self._trees[index].data
-            self._places[key] = pattern(points, count, rng) if count else points[:0]
+            self._places[key] = pattern(points, count, rng)
         return self._places[key]
 
     def _take(self, site: int, free: Mask) -> int:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from designopt.model.arrays import Floats, Ints
+from designopt.model.design import Design
 from designopt.model.limits import MAX_OBSERVATIONS
 from designopt.model.prices import affordable
 from designopt.model.problem import Problem
@@ -31,7 +32,7 @@ class Shape(NamedTuple):
     def slots(self) -> tuple[Ints, Ints]:
         """Each observation's site, counted from 0, and date. Both are used evenly."""
         slot = np.arange(self.observations)
-        return slot % self.sites, np.array(self.dates)[slot * len(self.dates) // len(slot)]
+        return slot % self.sites, np.array(self.dates, int)[slot * len(self.dates) // len(slot)]
 
 
 class Sizer:
@@ -40,6 +41,7 @@ class Sizer:
     def __init__(self, problem: Problem, pools: list[Ints]) -> None:
         self.problem = problem
         self._room = [len(pool) for pool in pools]
+        self._needed = [2 - len(problem.training(Design.empty(), index).rows) for index in (0, 1)]
         self._all_room = len(np.union1d(*pools))
         observation, site, self._occasion, self._surcharge = problem.prices.spread(
             len(problem.sites), len(problem.times)
@@ -88,7 +90,7 @@ class Sizer:
         )
 
     def _load(self, shapes: tuple[Shape, Shape]) -> Ints:
-        dates = [shape.slots()[1] for shape in shapes if shape.observations]
+        dates = [shape.slots()[1] for shape in shapes]
         return np.bincount(np.concatenate(dates), minlength=len(self.problem.times))
 
     def _fits(self, shapes: tuple[Shape, Shape], money: float) -> bool:
@@ -115,7 +117,7 @@ class Sizer:
                 sites = total / options
                 fit = (sites % 1 == 0) & (sites >= fewest)
                 options = options[fit & (sites <= min(most_sites, self._room[index]))]
-            count = min(options, key=lambda option: abs(option - count), default=count)
+            count = min(options.tolist(), key=lambda option: abs(option - count), default=count)
         if count != len(shared):
             shared = _evenly(problem.times.values, np.flatnonzero(own), count)
         return tuple(shared.tolist())
@@ -124,10 +126,11 @@ class Sizer:
         sample = self.problem.samples[index]
         fewest, most = sample.site_bounds
         most = min(most, self._room[index])
-        if not most or not dates:  # the sample has existing observations only
-            return Shape(0, 0, ())
         cap = min(len(dates), sample.max_visits or len(dates))
-        size = sample.n_observations or min(max(wish, 2, fewest, sample.n_times or 0), most * cap)
+        least = max(self._needed[index], fewest, sample.n_times or 0)
+        size = sample.n_observations or min(max(wish, least), most * cap)
+        if not size:  # the sample makes do with its existing observations
+            return Shape(0, 0, ())
         if self.problem.layout == "panel":
             sites = min(max(math.ceil(size / len(dates)), fewest), most)
             return Shape(sites, sites * len(dates), dates)

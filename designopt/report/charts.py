@@ -4,6 +4,7 @@ from pathlib import Path
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, NullLocator
 
@@ -30,9 +31,13 @@ def chart(findings: Comparison | Frontier) -> Figure:
     return _comparison(findings) if isinstance(findings, Comparison) else _frontier(findings)
 
 
+def _padded(height: float) -> Figure:
+    return Figure(figsize=(9.4, height), layout=ConstrainedLayoutEngine(w_pad=0.15, h_pad=0.1))
+
+
 def _comparison(comparison: Comparison) -> Figure:
     entries = comparison.entries
-    figure = Figure(figsize=(9, 1.3 + 0.3 * len(entries)), layout="constrained")
+    figure = _padded(1.3 + 0.3 * len(entries))
     errors, budgets = figure.subplots(1, 2, sharey=True)
     exact = comparison.measure == "exact"
     name = "expected_error" if exact else "aeer"
@@ -68,7 +73,7 @@ def _comparison(comparison: Comparison) -> Figure:
 
 
 def _frontier(frontier: Frontier) -> Figure:
-    figure = Figure(figsize=(9, 3.9), layout="constrained")
+    figure = _padded(4.1)
     aeer, error = figure.subplots(1, 2, sharex=True)
     marks = [("this budget", frontier.current.budget, frontier.current.evaluation, "D", COLOURS[1])]
     if enough := frontier.enough:
@@ -95,9 +100,9 @@ def _curve(
     values = [100 * getattr(point.evaluation, name) for point in frontier.points]
     axes.plot(budgets, values, "o-", color=COLOURS[0], ms=4)
     for label, budget, evaluation, marker, colour in marks:
-        style = {"mfc": colour, "mec": INK, "ms": 11 if marker == "*" else 7}
+        value, size = 100 * getattr(evaluation, name), 11 if marker == "*" else 7
         label = f"{label} ({amount(budget)})"
-        axes.plot(budget, 100 * getattr(evaluation, name), marker, label=label, **style)
+        axes.plot(budget, value, marker, label=label, mfc=colour, mec=INK, ms=size)
     if budgets[0] > 0:
         axes.set_xscale("log")
         ticks = budgets[:: 1 + (len(budgets) - 1) // 7]

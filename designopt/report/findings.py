@@ -62,6 +62,8 @@ def comparison_findings(comparison: Comparison) -> Findings:
 def _gain(entry: Entry, name: str) -> str:
     if entry.equal_budget is None:
         return f"No optimised design that keeps the rules was found to be as good as {name}."
+    if entry.match is entry.evaluation:
+        return f"No cheaper design was found that is as good as {name}."
     saving = entry.saving or 0
     change = f": a saving of {saving:.0%}" if saving >= 0.005 else ""
     return (
@@ -101,12 +103,12 @@ def _advice(frontier: Frontier) -> list[str]:
     lines = [
         f"No budget takes AEER under {per_hundred(frontier.aeer_floor, 3)} per 100. A budget of "
         f"{amount(own)} gives {per_hundred(now.aeer, 3)}, which is at least "
-        f"{frontier.information(now):.0%} of all the information there is."
+        f"{int(100 * frontier.information(now))}% of all the information there is."
     ]
     if (enough := frontier.enough) is not None:
         lines.append(
-            f"Consider stopping at {amount(enough.cost)}: that already buys {ENOUGH:.0%} of it, and "
-            f"no further spending can cut AEER by more than "
+            f"Consider stopping at {amount(enough.cost)}: that already buys {ENOUGH:.0%} of it, "
+            "and no further spending can cut AEER by more than "
             f"{per_hundred(max(enough.aeer - frontier.aeer_floor, 0), 3)} per 100."
         )
     else:

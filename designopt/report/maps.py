@@ -1,6 +1,7 @@
 """The printed map of a design, with its legend and schedule."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -51,7 +52,7 @@ def map_figure(evaluation: Evaluation) -> Figure:
     axes = figure.add_axes((0, 0, 1, 1))
     handles = draw_map(axes, evaluation, ground, width=map_height / ground.shape)
 
-    timed = len(problem.times) > 1 or len(np.unique(design.time)) > 1
+    timed = len(design) > 0 and len(np.union1d(problem.times.values, design.time)) > 1
     legend_top = 1.75 * timed + 0.2 * -(-len(handles) // 2) + 0.25
     map_bottom = legend_top + 0.5
     height = map_bottom + map_height + 0.8
@@ -122,7 +123,12 @@ def _draw_regions(axes: Axes, ground: Ground) -> list[Artist]:
             continue
         label, tint = f"candidates for {users}", TINTS[code - 1]
         if regions is None:
-            style = {"ms": 5 if len(mine) < 500 else 3, "mfc": tint, "mec": GREY, "mew": 0.4}
+            style: dict[str, Any] = {
+                "ms": 5 if len(mine) < 500 else 3,
+                "mfc": tint,
+                "mec": GREY,
+                "mew": 0.4,
+            }
             handles += axes.plot(*ground.xy[mine].T, "sDh"[code - 1], label=label, **style)
         else:
             handles.append(Patch(facecolor=tint, edgecolor=GREY, linewidth=0.4, label=label))
@@ -134,7 +140,12 @@ def _draw_regions(axes: Axes, ground: Ground) -> list[Artist]:
 def _draw_outlines(axes: Axes, ground: Ground) -> list[Artist]:
     handles: list[Artist] = []
     for kind, (label, hatch, colour) in AREAS.items():
-        style = {"fill": False, "hatch": 3 * hatch, "edgecolor": colour, "linewidth": 0.7}
+        style: dict[str, Any] = {
+            "fill": False,
+            "hatch": 3 * hatch,
+            "edgecolor": colour,
+            "linewidth": 0.7,
+        }
         rings = [Outline(ring, closed=True) for area in ground.polygons(kind) for ring in area]
         if rings:
             axes.add_artist(PathPatch(Outline.make_compound_path(*rings), **style))
@@ -176,8 +187,10 @@ def _draw_sites(axes: Axes, evaluation: Evaluation, ground: Ground, width: float
 
     def scatter(index: int, xy: Floats, size: Floats | float, label: str, fill: bool) -> None:
         face, rim = (COLOURS[index], INK) if fill else ("white", RIMS[index])
+        x, y = ground.place(xy).T
         axes.scatter(
-            *ground.place(xy).T,
+            x,
+            y,
             s=size * (1.0, 1.15)[index],
             marker=_MARKERS[index],
             facecolors=face,

@@ -23,6 +23,9 @@ PROBLEMS = variants() | {
     "free counts": with_counts(
         campaign(), {"n_sites": 3, "n_observations": 7}, {"n_times": 3, "min_sites": 6}
     ),
+    "T2 has old data only": with_counts(
+        variants()["existing"], {}, {"site_rules": {"T2.where": np.zeros(80, bool)}}
+    ),
     "crowded": campaign(budget=5_000, min_distance=250),
 }
 

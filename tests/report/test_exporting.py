@@ -170,7 +170,7 @@ def test_nothing_is_overwritten_unasked_or_written_for_bad_input(exported, tmp_p
     path = exported("csv")
     with pytest.raises(DesignoptError, match="already exists"):
         export(PROBLEM, DESIGN, path)
-    with pytest.raises(DesignoptError, match="T1 has no observations"):
+    with pytest.raises(DesignoptError, match="has no observations"):
         export(PROBLEM, Design.empty(), path, overwrite=True)
     with pytest.raises(DesignoptError, match="names no format"):
         export(PROBLEM, DESIGN, tmp_path / "plan.shp")

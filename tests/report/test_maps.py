@@ -85,3 +85,9 @@ def test_any_spread_of_candidates_gets_a_map(xy, cells):
     figure = map_figure(evaluate(problem, Design([0, 0, 1, 1], xy[[0, 9, 20, 70]], np.zeros(4))))
     figure.draw_without_rendering()
     assert len(figure.axes) == 1  # a single time needs no schedule
+
+
+def test_existing_observations_alone_get_a_map():
+    problem = campaign(existing=crew_design(campaign()))
+    figure = map_figure(evaluate(problem, Design.empty()))
+    assert figure.legends[0].get_texts()[2].get_text() == "T1 existing: 3 sites"

@@ -16,7 +16,7 @@ _GPX_SYMBOLS = {"T1": "Flag, Blue", "T2": "Flag, Red"}
 
 
 def write_gpx(sheets: FieldSheets, path: Path) -> None:
-    """Waypoints for sites and reserves; for each tour a route of its stops and a track of its way."""
+    """Waypoints for sites and reserves; each tour as a route of stops and a track of its way."""
     root = Element("gpx", xmlns="http://www.topografix.com/GPX/1/1", version="1.1")
     root.set("creator", "designopt")
     for site, about in _about_sites(sheets):

@@ -10,6 +10,7 @@ from designopt.assess.evaluation import Evaluation
 from designopt.assess.reserves import find_reserves
 from designopt.files.designs import design_table
 from designopt.model.arrays import Floats, Ints
+from designopt.model.errors import require
 
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")  # XML cannot hold most
 
@@ -22,6 +23,7 @@ class FieldSheets:
     """Places are in the problem's own coordinates, with `lon` and `lat` where it has a CRS."""
 
     def __init__(self, evaluation: Evaluation, reserves: int = 3, distance: float = 0.0) -> None:
+        require(len(evaluation.design), "the design has no observations; add some rows")
         self.evaluation, self.problem = evaluation, evaluation.problem
         self._reserves = find_reserves(evaluation, reserves, distance)
 
