@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -113,6 +115,7 @@ def read_survey(
             f"Skipped {skipped:,} of {len(table):,} rows for missing values ({causes}); the "
             f"first is row {table.rows[kept.argmin()]}."
         )
+    notes += _near_misses(set(labels[kept & ~first]), wanted)
     name = table.find(value) or value
     if log:
         bad = kept & (values <= 0)
@@ -157,3 +160,15 @@ def _first_class(table: Table, column: str, wanted: list[Any]) -> NDArray[np.boo
                 f"{listing(table.values(column))}"
             )
     return table.matches(column, wanted)
+
+
+def _near_misses(others: set[str], wanted: list[Any]) -> list[str]:
+    """Every other label is class 2, so a slip in typing would change a row's class unseen."""
+    words = [cells.plain(each) for each in wanted if not any(map(str.isdigit, str(each)))]
+    slips = [
+        repr(cell)
+        for cell in sorted(others)
+        if get_close_matches(cells.plain(normalize("NFKC", cell)), words, cutoff=0.8)
+    ]
+    note = f"Rows labelled {listing(slips)} count as class 2; if they are class 1, mend the label."
+    return [note] if slips and len(others) > 1 else []

@@ -40,6 +40,11 @@ def test_lon_lat_needs_a_crs_and_is_then_measured_in_metres(frame):
     assert found.estimates == pytest.approx(planar.estimates, rel=0.01)
 
 
+def test_a_mistyped_label_is_pointed_out(frame):
+    frame.loc[3, "cover"] = "bog."
+    assert "'bog.' count as class 2" in fit_pilot(frame, "z", "cover=bog", **QUICK).notes[0]
+
+
 def test_a_zero_under_log_names_its_row(frame):
     frame.loc[6, "z"] = 0
     with pytest.raises(DesignoptError, match="row 7: z is 0, and --log needs"):
