@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cholesky, lapack
+from scipy.linalg import blas, cholesky, lapack
 from scipy.spatial import KDTree
 
 from designopt.assess.information import factorise
@@ -108,7 +108,7 @@ def _exchange(
     in_time = in_time.reshape(sites, visits, -1)
     residual = 1 - in_space @ (in_time * weights[near]).mT
     k = in_space[:, :, None, :size] * in_time[:, None, :, :size]
-    z = (k.reshape(-1, size) @ window.root).reshape(k.shape)
+    z = blas.dtrmm(1.0, window.root, k.reshape(-1, size).T, trans_a=True).T.reshape(k.shape)
 
     dropped = window.root[np.searchsorted(window.rows, rows)]
     block = np.linalg.inv(dropped @ dropped.mT)
@@ -119,15 +119,17 @@ def _exchange(
     variance = own[:, None] - z @ z.mT + u_dropped @ block[:, None] @ u_dropped.mT
     residual += (u_dropped @ shift[:, None])[..., 0]
 
+    if correlation.nugget > len(training.rows) / MAX_TRACE:  # then the nugget bounds the trace
+        solved = np.linalg.solve(variance, residual[..., None])[..., 0]
+        return (residual * solved).sum(axis=2) - loss[:, None]
+
     spread, directions = np.linalg.eigh(variance)
     spread = np.maximum(spread, 1e-30)
     gain = ((residual[..., None, :] @ directions)[..., 0, :] ** 2 / spread).sum(axis=2)
-    if correlation.nugget < len(training.rows) / MAX_TRACE:  # a larger nugget bounds the trace
-        columns = dropped @ window.root.T
-        u = (z.reshape(-1, size) @ window.root.T).reshape(k.shape)
-        u -= u_dropped @ (block @ columns)[:, None]
-        added = ((1 + ((directions.mT @ u) ** 2).sum(axis=3)) / spread).sum(axis=2)
-        trace = np.sum(window.root**2)
-        left = trace - (block @ columns * columns).sum(axis=(1, 2))
-        gain[left[:, None] + added > max(MAX_TRACE, trace)] = -np.inf
-    return gain - loss[:, None]
+    columns = dropped @ window.root.T
+    u = blas.dtrmm(1.0, window.root, z.reshape(-1, size).T).T.reshape(k.shape)
+    u -= u_dropped @ (block @ columns)[:, None]
+    added = ((1 + ((directions.mT @ u) ** 2).sum(axis=3)) / spread).sum(axis=2)
+    trace = np.sum(window.root**2)
+    left = trace - (block @ columns * columns).sum(axis=(1, 2))
+    return np.where(left[:, None] + added > max(MAX_TRACE, trace), -np.inf, gain - loss[:, None])

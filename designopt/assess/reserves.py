@@ -66,7 +66,8 @@ class _Finder:
         size = len(training.rows)
         wanted = _WORK / (size * size * len(problem.cases)) if size <= WHOLE else 0
         wanted = min(wanted, _MOST_WITH_TRAVEL) if problem.travel else wanted
-        wanted = max(int(wanted), _FEWEST, 2 * count)
+        fewest = min(_FEWEST, 50 * _FEWEST // max(map(len, sites)))  # each visit makes one dearer
+        wanted = max(int(wanted), fewest, count + 1)
         options, usable = self._options(places, np.flatnonzero(free), wanted, distance)
         points = problem.sites.points[options]
         cost = self._price_changes(index, places, options) + self._detours(places, points)

@@ -14,7 +14,7 @@ from designopt.model.design import Design
 from designopt.model.prices import affordable
 
 _SHARES = (0.01, 0.03, *np.linspace(0.05, 0.95, 19).tolist(), 0.97, 0.99)
-_STEPS = [(1, 0, 0), (0, 1, 0), (1, 1, 0), (0, 0, 1)]  # in dates, visits and share
+_STEPS = [*np.eye(4, dtype=int), (1, 1, 0, 0)]  # in the fields of a plan
 _FITTINGS = 8  # tries at matching a draw's own prices and routes to the budget
 
 
@@ -45,6 +45,7 @@ class Conventional:
             int(np.abs(np.subtract(self._counts, len(np.unique(design.time)))).argmin()),
             int(np.abs(np.subtract(self._counts, visits)).argmin()),
             int(np.abs(np.subtract(_SHARES, share)).argmin()),
+            0,
         )
 
     def sample(self, pattern: Pattern, draws: int) -> list[Evaluation]:
@@ -70,14 +71,16 @@ class Conventional:
                 scores[key] = float(np.mean(losses)) if kept else math.inf
             return scores.get(key, math.inf)
 
-        top = len(self._counts) - 1
+        top, capped = len(self._counts) - 1, int(self.problem.max_per_occasion is not None)
         best = self._start
         if math.isinf(score(best)):
-            best = min([best, (0, 0, best[2]), (top, 0, best[2]), (top, top, best[2])], key=score)
+            calendars = [best[:2], (0, 0), (top, 0), (top, top)]
+            starts = [(*each, best[2], turns) for each in calendars for turns in range(capped + 1)]
+            best = min(starts, key=score)
         for stride in (4, 2, 1):
             while True:
                 moves = np.concatenate([_STEPS, np.negative(_STEPS)]) * stride + best
-                moves = np.clip(moves, 0, [top, top, len(_SHARES) - 1])
+                moves = np.clip(moves, 0, [top, top, len(_SHARES) - 1, capped])
                 moves[:, 1] = np.minimum(moves[:, 0], moves[:, 1])
                 if (better := min([best, *map(tuple, moves.tolist())], key=score)) == best:
                     break
@@ -86,7 +89,7 @@ class Conventional:
         return self._plan(best)
 
     def _plan(self, at: tuple[int, ...]) -> Plan:
-        return Plan(self._counts[at[0]], self._counts[at[1]], _SHARES[at[2]])
+        return Plan(self._counts[at[0]], self._counts[at[1]], _SHARES[at[2]], bool(at[3]))
 
     def _sized(self, plan: Plan, money: float) -> tuple[Shape, Shape] | None:
         if (plan, money) not in self._shapes:

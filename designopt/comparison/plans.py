@@ -20,6 +20,7 @@ class Plan(NamedTuple):
     dates: int  # evenly spaced
     visits: float  # to each site; fewer than the dates makes a rotating panel
     share: float  # T1's, of the observations
+    staggered: bool = False  # the samples take dates in turn, to ease a cap on each occasion
 
 
 class Shape(NamedTuple):
@@ -53,7 +54,7 @@ class Sizer:
 
     def shapes(self, plan: Plan, money: float) -> tuple[Shape, Shape] | None:
         """The largest design of this plan that the money buys, if it buys any."""
-        calendars = [self._calendar(index, plan.dates) for index in (0, 1)]
+        calendars = [self._calendar(index, plan) for index in (0, 1)]
 
         def sized(first: float, second: float) -> tuple[Shape, Shape]:
             return (
@@ -102,11 +103,16 @@ class Sizer:
             and (cap is None or self._load(shapes).max() <= cap)
         )
 
-    def _calendar(self, index: int, count: int) -> tuple[int, ...]:
+    def _calendar(self, index: int, plan: Plan) -> tuple[int, ...]:
         """Evenly spaced dates, which the samples share as far as their windows let them."""
         problem, sample = self.problem, self.problem.samples[index]
         own = problem.open_times[index]
-        shared = _evenly(problem.times.values, np.flatnonzero(problem.open_times.any(0)), count)
+        count, dates = plan.dates, np.flatnonzero(problem.open_times.any(0))
+        if plan.staggered:
+            count = sample.n_times or count
+            shared = _evenly(problem.times.values, dates, 2 * count)[index::2]
+        else:
+            shared = _evenly(problem.times.values, dates, count)
         shared = shared[own[shared]]
         count = sample.n_times or len(shared) or count
         if problem.layout == "panel" and not sample.n_times:

@@ -26,6 +26,9 @@ PROBLEMS = variants() | {
     "T2 has old data only": with_counts(
         variants()["existing"], {}, {"site_rules": {"T2.where": np.zeros(80, bool)}}
     ),
+    "one crew": with_counts(
+        campaign(layout="panel", max_per_occasion=6), {"n_sites": 6}, {"n_sites": 6}
+    ),
     "crowded": campaign(budget=5_000, min_distance=250),
 }
 
