@@ -80,7 +80,7 @@ def test_every_kind_finds_designs_that_keep_the_rules_and_use_the_budget(name):
         draws = designs.sample(pattern, 3)
         assert len(draws) >= 2
         assert not any(evaluate(problem, draw.design).broken for draw in draws)
-        if name not in ("panel counts", "crowded", "caps"):  # there the rules bind first
+        if name not in ("panel counts", "crowded", "caps", "one crew"):  # the rules bind first
             assert max(draw.cost for draw in draws) > 0.88 * problem.budget
 
 
