@@ -31,6 +31,7 @@ class Conventional:
         self._rng = np.random.default_rng(seed)
         # Scoring grows dear with size, while the draws of a large design hardly differ.
         size = (len(design) + len(self.problem.existing)) * math.sqrt(len(self.problem.cases))
+        size += 700 * (self.problem.travel is not None)  # routing a draw is as dear as so many
         self.draws = int(np.clip(20_000 / size / max(size / 1_000, 1), 1, 100))
         self.trial_draws = int(np.clip(1_500 / size, 1, 24))
         self._trials = int(np.clip(3 * self.draws, 4, 60))

@@ -33,7 +33,12 @@ class Ground:
         # Sites astride the antimeridian belong side by side, not at the map's two edges.
         self._wraps = frame.geographic and np.ptp(x % 360) < np.ptp(x) - 1e-9
         self.xy = self.place(problem.sites.xy)
-        self.users = problem.open_sites[0] + np.uint8(2) * problem.open_sites[1]
+        # Not `open_sites`: the spacing round existing sites would eat the regions away.
+        self.users = np.zeros(len(x), np.uint8)
+        for code, sample in enumerate(problem.samples, start=1):
+            self.users += np.uint8(code) * np.logical_and.reduce(
+                [*sample.site_rules.values()], dtype=bool
+            )
 
         shown = [problem.existing.xy, *(design.xy for design in designs)]
         if problem.travel is not None:

@@ -24,7 +24,7 @@ from designopt.assess.evaluation import Evaluation
 from designopt.files.exports.sheets import FieldSheets
 from designopt.model.design import SAMPLES
 from designopt.report.ground import Ground
-from designopt.report.style import AREAS, COLOURS, GREY, INK, RIMS, ROADS, TINTS
+from designopt.report.style import AREAS, COLOURS, GREY, INK, REGIONS, RIMS, ROADS, TINTS
 from designopt.report.text import counted, sample_label
 from designopt.report.visits import visited
 
@@ -105,14 +105,14 @@ class _Layers:
             self.plot.image([regions.cells], x=left, y=bottom, color_mapper=tints, **size)
             if ground.dotted:
                 self.plot.scatter(*ground.xy[ground.users > 0].T, size=2, color="#999999")
-        for code, users in ((3, "either sample"), (2, "T2"), (1, "T1")):
+        for code in (3, 2, 1):
             if (mine := ground.users == code).any():
                 x, y = ground.xy[mine].T if regions is None else ([np.nan], [np.nan])
                 style = {"fill_color": TINTS[code - 1], "line_color": GREY, "line_width": 0.5}
                 dots = self.plot.scatter(
                     x, y, marker="square", size=6 if regions is None else 16, **style
                 )
-                self._name(f"candidates for {users}", dots)
+                self._name(REGIONS[code - 1], dots)
 
     def outlines(self) -> None:
         for kind, (label, hatch, colour) in AREAS.items():

@@ -24,6 +24,7 @@ from designopt.report.style import (
     FONT_SIZE,
     GREY,
     INK,
+    REGIONS,
     RIMS,
     ROADS,
     TINTS,
@@ -118,10 +119,9 @@ def _draw_regions(axes: Axes, ground: Ground) -> list[Artist]:
             interpolation="none" if regions.cells.size < 250_000 else "antialiased",
         )
     handles: list[Artist] = []
-    for code, users in enumerate(("T1", "T2", "either sample"), start=1):
+    for code, (label, tint) in enumerate(zip(REGIONS, TINTS, strict=True), start=1):
         if not (mine := ground.users == code).any():
             continue
-        label, tint = f"candidates for {users}", TINTS[code - 1]
         if regions is None:
             style: dict[str, Any] = {
                 "ms": 5 if len(mine) < 500 else 3,
@@ -165,10 +165,10 @@ def _draw_routes(axes: Axes, evaluation: Evaluation, ground: Ground) -> list[Art
     if (travel := evaluation.problem.travel) is None:
         return []
     lines = [ground.route(route.xy) for route in evaluation.routes]
-    axes.add_collection(LineCollection(lines, colors=INK, linewidths=0.9, alpha=0.7, zorder=2.5))
+    axes.add_collection(LineCollection(lines, colors=INK, linewidths=1.2, alpha=0.8, zorder=2.5))
     depot = ground.place(travel.depot[None]).T
     return [
-        Line2D([], [], color=INK, linewidth=0.9, label=counted(len(lines), "route")),
+        Line2D([], [], color=INK, linewidth=1.2, label=counted(len(lines), "route")),
         *axes.plot(*depot, "*", ms=13, mfc="white", mec=INK, zorder=5, label="depot"),
     ]
 

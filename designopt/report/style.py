@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 COLOURS = ("#0b4a85", "#f0a020")
 RIMS = ("#0b4a85", "#9a5b00")  # of the hollow marks for existing sites
 TINTS = ("#aecae8", "#fdf0d5", "#e2e4e6")  # ground open to T1, to T2 and to both
+REGIONS = ("T1 region", "T2 region", "open to both")
 INK = "#222222"
 GREY = "#777777"
 FAINT = "#dddddd"
