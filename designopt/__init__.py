@@ -10,8 +10,10 @@ if TYPE_CHECKING:
     from designopt.assess.simulation import simulate
     from designopt.comparison.budgets import frontier
     from designopt.comparison.comparing import compare
+    from designopt.files.designs import design_table, read_design, write_design
     from designopt.files.pilot import fit_pilot
     from designopt.files.pilot_problem import write_problem
+    from designopt.files.problem import load_example, load_problem
     from designopt.model.correlation import Correlation, Factor
     from designopt.model.design import Design
     from designopt.model.errors import DesignoptError
@@ -30,6 +32,11 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that a command pays only for the libraries it needs.
 _HOMES = {
+    "load_problem": "files.problem",
+    "load_example": "files.problem",
+    "read_design": "files.designs",
+    "write_design": "files.designs",
+    "design_table": "files.designs",
     "compare": "comparison.comparing",
     "frontier": "comparison.budgets",
     "export": "report.exporting",
@@ -73,16 +80,21 @@ __all__ = [
     "Times",
     "aeer_floor",
     "compare",
+    "design_table",
     "evaluate",
     "export",
     "fit_pilot",
     "frontier",
+    "load_example",
+    "load_problem",
+    "read_design",
     "reserve_sites",
     "save_chart",
     "save_map",
     "save_variograms",
     "simulate",
     "train",
+    "write_design",
     "write_problem",
     "write_report",
 ]

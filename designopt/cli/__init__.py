@@ -9,6 +9,7 @@ from designopt.cli.evaluate import evaluate
 from designopt.cli.export import export
 from designopt.cli.fit import fit
 from designopt.cli.frontier import frontier
+from designopt.cli.init import init
 from designopt.cli.report import report
 from designopt.cli.simulate import simulate
 from designopt.model.errors import DesignoptError
@@ -34,6 +35,7 @@ app.command()(frontier)
 app.command()(export)
 app.command()(report)
 app.command()(fit)
+app.command()(init)
 
 
 def main() -> None:

@@ -1,55 +1,153 @@
-"""Reading a problem."""
+"""Reading a problem: keys are checked, files are read, and rules become masks."""
 
+import logging
 import math
 import tomllib
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from designopt.files.coordinates import X, Y, frame_for, read_xy
+from designopt.files.candidates import read_candidates
+from designopt.files.existing import read_existing
 from designopt.files.parameters import read_correlation, read_scenarios
-from designopt.files.schedule import read_schedule
-from designopt.files.tables import read_table
+from designopt.files.pricing import read_prices
+from designopt.files.regions import Ground
+from designopt.files.schedule import Schedule, read_schedule
+from designopt.files.schema import ProblemKeys
+from designopt.files.tables import reading
+from designopt.files.travel import read_travel, warn_of_unreachable
 from designopt.files.validation import validate
-from designopt.model.prices import Prices
+from designopt.model.arrays import Ints, Mask
+from designopt.model.correlation import Correlation
+from designopt.model.errors import DesignoptError, require
 from designopt.model.problem import Problem
 from designopt.model.sample import Sample
-from designopt.model.sites import Sites
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
+_COUNTS = ("n_sites", "n_times", "n_observations", "min_sites", "max_sites", "max_visits")
+
+log = logging.getLogger("designopt")
+
+
+def load_problem(
+    source: str | Path | Mapping[str, Any], *, folder: str | Path | None = None
+) -> Problem:
+    """Read a problem file, or a mapping of the same keys in which any file may be a data frame.
+
+    Paths are relative to `folder`: by default the problem file's, or else the current one.
+    """
+    if isinstance(source, Mapping):
+        return _build(validate(source, Path(folder or ".")))
+    path = Path(source)
+    with reading(path):
+        text = path.read_text(encoding="utf-8-sig")
+    try:
+        return _build(validate(tomllib.loads(text), Path(folder or path.parent)))
+    except tomllib.TOMLDecodeError as error:
+        raise DesignoptError(
+            f"{path} is not valid TOML: {error}. Text goes in straight quotes, decimals take a "
+            "point, paths take / and not \\, and no key may appear twice"
+        ) from None
+    except DesignoptError as error:
+        raise DesignoptError(f"{path}: {error}") from None
+
+
+def example_names() -> list[str]:
+    return sorted(path.stem for path in EXAMPLES.glob("*.toml"))
+
+
+def example_path(name: str) -> Path:
+    names = example_names()
+    require(name in names, f"there is no example {name!r}; choose from {', '.join(names)}")
+    return EXAMPLES / f"{name}.toml"
 
 
 def load_example(name: str) -> Problem:
-    return load_problem(EXAMPLES / f"{name}.toml")
+    """One of the problems that ship with the package, such as "paper"."""
+    return load_problem(example_path(name))
 
 
-def load_problem(source: str | Path | Mapping[str, Any], *, folder: Any = None) -> Problem:
-    if not isinstance(source, Mapping):
-        source, folder = tomllib.loads(Path(source).read_text()), Path(source).parent
-    keys: Any = validate(source, Path(folder or "."))
-    if keys.sites.lattice:
-        sites = Sites.lattice(*keys.sites.lattice, keys.sites.spacing or 1)
-    else:
-        table = read_table(keys.sites.file, X, Y)
-        sites = Sites(read_xy(table), frame_for(read_xy(table), keys.sites.crs, table.label))
-    samples: Any = []
-    for key, own in keys.samples.items():
-        rules = {f"{key}.where.{c}": table.matches(c, v) for c, v in own.where.items()}
-        if own.box:
-            rules[f"{key}.box"] = np.all((sites.xy >= own.box[:2]) & (sites.xy <= own.box[2:]), 1)
-        counts = own.n_sites, own.n_times, own.n_observations
-        samples.append(Sample(read_correlation(key, own), own.name, rules, {}, *counts))
-    return Problem(
-        sites,
-        tuple(samples),
-        keys.delta,
-        keys.prior,
-        math.inf if keys.budget is None else keys.budget,
-        keys.layout,
-        read_schedule(keys.times).times,
-        Prices(keys.cost.observation, keys.cost.site, keys.cost.occasion),
-        keys.criterion,
-        scenarios=read_scenarios(keys),
+def _build(keys: ProblemKeys) -> Problem:
+    correlations = [read_correlation(key, own) for key, own in keys.samples.items()]
+    scenarios = read_scenarios(keys)
+    schedule = read_schedule(keys.times)
+    ground = Ground(read_candidates(keys.sites))
+    existing = read_existing(keys, ground.sites.frame, schedule.times)
+    known = np.bincount(existing.sample, minlength=2)
+    samples = _samples(keys, correlations, ground, schedule, known)
+    if keys.target is not None:
+        models = [[case.correlations[i] for case in scenarios] or [correlations[i]] for i in (0, 1)]
+        samples = [
+            replace(sample, site_rules=sample.site_rules | {"target": beyond})
+            for sample, beyond in zip(
+                samples, ground.beyond_target(keys.target, models), strict=True
+            )
+        ]
+    for key, sample, count in zip(keys.samples, samples, known, strict=True):
+        _check_room(key, "site", sample.site_rules, count)
+        _check_room(key, "time", sample.time_rules, count)
+    problem = Problem(
+        sites=ground.sites,
+        samples=(samples[0], samples[1]),
+        delta=keys.delta,
+        prior=keys.prior,
+        budget=math.inf if keys.budget is None else keys.budget,
+        layout=keys.layout,
+        times=schedule.times,
+        prices=read_prices(keys, ground, schedule),
+        criterion=keys.criterion,
+        existing=existing,
+        min_distance=keys.sites.min_distance,
+        max_per_occasion=keys.max_per_occasion,
+        travel=read_travel(keys.travel, ground),
+        scenarios=scenarios,
+        outlines=tuple(ground.outlines),
     )
+    if keys.travel is not None and keys.travel.roads is not None:
+        warn_of_unreachable(problem)
+    return problem
+
+
+def _samples(
+    keys: ProblemKeys,
+    correlations: list[Correlation],
+    ground: Ground,
+    schedule: Schedule,
+    known: Ints,
+) -> list[Sample]:
+    shared_sites = ground.within("sites.within", keys.sites.within)
+    shared_sites |= ground.exclusions("sites.exclude", keys.sites.exclude)
+    shared_times = {} if keys.times is None else schedule.rules("times", keys.times)
+    samples = []
+    for index, (key, own) in enumerate(keys.samples.items()):
+        edge_buffer = keys.sites.edge_buffer if own.edge_buffer is None else own.edge_buffer
+        region = ground.region(key, own, edge_buffer, needed=known[index] < 2)
+        samples.append(
+            Sample(
+                correlations[index],
+                own.name,
+                region | shared_sites | ground.exclusions(f"{key}.exclude", own.exclude),
+                shared_times | schedule.rules(key, own),
+                required=ground.required(f"{key}.required", own.required),
+                **{count: getattr(own, count) for count in _COUNTS},
+            )
+        )
+    return samples
+
+
+def _check_room(key: str, what: str, rules: dict[str, Mask], known: int) -> None:
+    """Name the rule that leaves a sample nothing. One with data enough may still stand."""
+    left, earlier = np.True_, ""
+    for name, mask in rules.items():
+        if not (left & mask).any():
+            cause = (
+                f"rules out the {left.sum():,} left by {earlier}" if mask.any() else "allows none"
+            )
+            message = f"{key} has no candidate {what}: {name} {cause}"
+            require(known >= 2, f"{message}; loosen it")
+            log.warning(f"{message}, so {key} rests on its existing observations")
+            return
+        left, earlier = left & mask, f"{earlier} and {name}" if earlier else name

@@ -22,7 +22,7 @@ Moment = float | date
 
 _SECONDS = {"minute": 60, "hour": 3600, "day": SECONDS_A_DAY, "week": 7 * SECONDS_A_DAY}
 _MONTHS = {"month": 1, "year": 12}
-_STEP = re.compile(rf"(\d+\.?\d*)? *({'|'.join([*_SECONDS, *_MONTHS])})s?")
+_STEP = re.compile(rf"(\d+\.?\d*(?:e[+-]?\d\d?)?)? *(?:({'|'.join([*_SECONDS, *_MONTHS])})s?)?")
 _THURSDAY = 3  # 1970-01-01
 
 
@@ -100,7 +100,7 @@ def _rest_of_day(moment: Moment) -> float:
 def _series(keys: TimesKeys, start: Moment) -> Floats:
     """Times from `start` by `step`: `count` of them, or as many as reach `end`."""
     dated = isinstance(start, date)
-    size, unit = _step(1.0 if keys.step is None else keys.step, dated)
+    size, unit = _step(keys.step or "1", dated)
     first, last, count = _values("times.start", [start], dated)[0], np.inf, keys.count or 0
     if keys.end is not None:
         last = _values("times.end", [keys.end], dated)[0] + _rest_of_day(keys.end)
@@ -120,16 +120,14 @@ def _series(keys: TimesKeys, start: Moment) -> Floats:
     return values[values <= last]
 
 
-def _step(step: float | str, dated: bool) -> tuple[float, str]:
-    size, unit = step, "day"
-    if isinstance(step, str):
-        match = _STEP.fullmatch(step.strip().lower())
-        if not (match and dated):
-            raise DesignoptError(
-                f'times.step must be a number or, with dates, a length such as "6 hours", '
-                f'"2 weeks" or "1 month", not {step!r}'
-            )
-        size, unit = match[1] or 1, match[2]
+def _step(step: str, dated: bool) -> tuple[float, str]:
+    match = _STEP.fullmatch(step.strip().lower())
+    if not match or (match[2] and not dated):
+        raise DesignoptError(
+            'times.step must be a number above 0 or, with dates, a length such as "6 hours", '
+            f'"2 weeks" or "1 month", not {step}'
+        )
+    size, unit = match[1] or 1, match[2] or "day"
     require(float(size) > 0, "times.step must be above 0")
     require(unit not in _MONTHS or float(size) % 1 == 0, f"times.step must be whole {unit}s")
     return float(size), unit

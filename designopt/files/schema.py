@@ -81,6 +81,15 @@ def _span(span: list[Any]) -> list[Any]:
     return span
 
 
+def _site(value: Any) -> str | list[float]:
+    if isinstance(value, str | int):
+        return str(value).strip()
+    place = _listed(value)
+    sound = len(place) == 2 and all(isinstance(c, int | float) and abs(c) < LARGEST for c in place)
+    _need(sound, "must be a site's ID, or [x, y] inside the list, as in [[3, 4]]")
+    return [float(coordinate) for coordinate in place]
+
+
 def _price(value: Any) -> float | str:
     if not isinstance(value, str):
         _need(
@@ -106,6 +115,8 @@ Moment = Annotated[float | date, PlainValidator(_moment)]
 Span = Annotated[Many[Moment], AfterValidator(_span)]
 Weekday = Annotated[int, PlainValidator(_weekday)]
 Price = Annotated[float | str, PlainValidator(_price)]
+Crs = Annotated[str, BeforeValidator(lambda crs: f"EPSG:{crs}" if type(crs) is int else str(crs))]
+Site = Annotated[str | list[float], PlainValidator(_site)]
 Where = dict[str, Many[Any]]
 Folded = BeforeValidator(lambda name: cells.plain(name).replace("é", "e"))
 
@@ -163,7 +174,7 @@ class CorrelationKeys(Keys):
 class ShapeKeys(Keys):
     file: Source = None
     layer: str | None = None
-    crs: str | None = None
+    crs: Crs | None = None
     where: Where = {}
     box: Box | None = None
     point: Point | None = None
@@ -201,9 +212,7 @@ class SitesKeys(Keys):
     x: str | None = None
     y: str | None = None
     id: str | None = None
-    crs: (
-        Annotated[str, BeforeValidator(lambda c: f"EPSG:{c}" if type(c) is int else str(c))] | None
-    ) = None
+    crs: Crs | None = None
     where: Where = {}
     within: Shapes = []
     exclude: Shapes = []
@@ -225,7 +234,7 @@ class TimesKeys(CalendarKeys):
     count: Annotated[int, Field(ge=1, le=MAX_TIMES), BeforeValidator(_not_boolean)] | None = None
     start: Moment | None = None
     end: Moment | None = None
-    step: Annotated[float | str, PlainValidator(_price)] | None = None
+    step: Annotated[str, BeforeValidator(str)] | None = None
     values: Annotated[Many[Moment], Field(min_length=1, max_length=MAX_TIMES)] | None = None
     file: Source = None
 
@@ -236,6 +245,23 @@ class TimesKeys(CalendarKeys):
             self.given("count", "end") or not self.given("start", "step"),
             "start and step go with count or end, not with values or file",
         )
+        return self
+
+
+class RegionKeys(Keys):
+    box: Box | None = None
+    where: Where = {}
+    within: Shapes = []
+
+
+class PlacePriceKeys(RegionKeys):
+    observation: Amount | None = None
+    site: Amount | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        _need(self.box or self.where or self.within, "needs box, where or within, to say where")
+        _need(self.given("observation", "site"), "needs an observation price or a site price")
         return self
 
 
@@ -262,16 +288,13 @@ class CostKeys(Keys):
     site: Price = 0.0
     occasion: Price = 0.0
     surcharge: Price = 0.0
+    at: Many[PlacePriceKeys] = []
     on: Many[DatePriceKeys] = []
 
 
-class SampleKeys(CorrelationKeys, CalendarKeys):
+class SampleKeys(CorrelationKeys, RegionKeys, CalendarKeys):
     space: SpaceFactorKeys
     name: str = ""
-    box: Box | None = None
-    where: Where = {}
-    classes: Many[Number] | None = None
-    within: Shapes = []
     exclude: Shapes = []
     edge_buffer: Amount | None = None
     window: Span | None = None
@@ -281,14 +304,14 @@ class SampleKeys(CorrelationKeys, CalendarKeys):
     min_sites: Count | None = None
     max_sites: Count | None = None
     max_visits: Count | None = None
-    required: Many[Any] = []
+    required: Many[Site] = []
     cost: SampleCostKeys | None = None
 
 
 class ExistingKeys(Keys):
     file: Source
     layer: str | None = None
-    crs: str | None = None
+    crs: Crs | None = None
 
 
 class TravelKeys(Keys):

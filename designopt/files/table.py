@@ -103,10 +103,14 @@ class Table:
 
     def matches(self, column: Column, wanted: Iterable[object]) -> Mask:
         """Rows that hold one of the values. Case and spacing are set aside, and 1.0 is 1."""
-        values, which = self._distinct(column)
+        held, which = self._keys(column)
         keys = {_key(str(value), ".") for value in wanted}
-        mark = "," if self._marks == {","} and self._raw(column).dtype == object else "."
-        return np.array([_key(value, mark) in keys for value in values], bool)[which]
+        return np.array([key in keys for key in held], bool)[which]
+
+    def lacks(self, column: Column, wanted: Iterable[object]) -> list[object]:
+        """The values that no row matches."""
+        held = set(self._keys(column)[0])
+        return [value for value in wanted if _key(str(value), ".") not in held]
 
     def values(self, column: Column) -> list[str]:
         """The distinct values of a column."""
@@ -132,6 +136,11 @@ class Table:
         values = np.unique(raw)
         text = [str(value).removesuffix(".0").replace("nan", "") for value in values]
         return text, np.searchsorted(values, raw)
+
+    def _keys(self, column: Column) -> tuple[list[float | str], Ints]:
+        values, which = self._distinct(column)
+        mark = "," if self._marks == {","} and self._raw(column).dtype == object else "."
+        return [_key(value, mark) for value in values], which
 
     def _parse(self, column: Column, parser: Callable[[list[str]], list[float]]) -> Floats:
         found, which = self._distinct(column)

@@ -16,6 +16,10 @@ _RADIUS = 6_378_137.0
 _ECCENTRICITY_SQUARED = 6.694379990141317e-3
 
 
+def is_planar(crs: str | None) -> bool:
+    return crs is None or crs.strip().lower() == "planar"
+
+
 @lru_cache(maxsize=32)
 def parse_crs(crs: str) -> Any:
     """The `pyproj.CRS` that an authority code, WKT or PROJ string names."""
@@ -61,7 +65,7 @@ class Frame:
     @classmethod
     def around(cls, crs: str | None, xy: Floats) -> "Frame":
         """Measure in the projection where it is within 1% of scale at `xy`, else by chords."""
-        if crs is None or crs.strip().lower() == "planar":
+        if is_planar(crs):
             return cls()
         system = parse_crs(crs)
         require(
