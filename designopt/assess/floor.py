@@ -5,11 +5,14 @@ the budget. Counts and spending go in cells, each priced at its cheapest corner 
 best. Rules that are left out, such as spacing and travel, can only lower the floor.
 """
 
+import heapq
 import math
 from collections import defaultdict
 
 import numpy as np
 
+from designopt.assess.bounds.allowance import Allowance
+from designopt.assess.bounds.grids import Cloud
 from designopt.assess.bounds.variance import Support, VarianceBound
 from designopt.assess.visits import distinct_places
 from designopt.model.arrays import Floats
@@ -32,17 +35,28 @@ def aeer_floor(problem: Problem, design: Design | None = None, seconds: float = 
         side.prepare(design, seconds / models)
     occasions = np.broadcast_to(problem.prices.occasion, len(problem.times))
     charges = np.concatenate([[0], np.cumsum(np.sort(occasions[problem.open_times.any(axis=0)]))])
-    fewest = max(side.sample.n_times or 0 for side in sides)
-    shares = np.linspace(0, 1, 129 if any(side.site_price for side in sides) else 2049)
+    by_site = any(side.site_price for side in sides)
+    shares = np.linspace(0, 1, 257 if by_site else 2049)
     variance_weight = sum(case.weight * case.aeer_weights[2] for case in problem.cases)
-    budget, floor = problem.budget * (1 + 1e-9), math.inf
-    most = int(np.searchsorted(charges, budget, side="right")) - 1
-    for low, high in zip(*_cells(fewest, most, 24 if charges[-1] else 1), strict=True):
-        left = min(budget - charges[int(low)], 1e300)
-        one, n1 = sides[0].best(left * shares[1:], high)
-        two, n2 = sides[1].best(left * (1 - shares[:-1]), high)
-        floor = min(floor, np.min(one + two + variance_weight / np.maximum(n1 + n2 - 2, 1)))
-    return float(floor * (1 - SAFETY)) if floor < math.inf else 0.0
+    budget = min(problem.budget * (1 + 1e-9), 1e300)
+
+    def cell(fewest: int, most: int) -> tuple[float, int, int]:
+        """The floor of designs with from `fewest` to `most` occasions, then those two."""
+        left = budget - charges[fewest]
+        one, n1 = sides[0].best(left * shares[1:], most)
+        two, n2 = sides[1].best(left * (1 - shares[:-1]), most)
+        return np.min(one + two + variance_weight / np.maximum(n1 + n2 - 2, 1)), fewest, most
+
+    cells = [cell(0, int(np.searchsorted(charges, budget, side="right")) - 1)]
+    allowance = Allowance(seconds / 2)
+    while charges[-1] and allowance.spend(models * (0.008 if by_site else 0.002)):
+        _, fewest, most = cells[0]
+        if fewest == most:
+            break
+        middle = (fewest + most) // 2
+        heapq.heapreplace(cells, cell(fewest, middle))
+        heapq.heappush(cells, cell(middle + 1, most))
+    return float(cells[0][0] * (1 - SAFETY)) if cells[0][0] < math.inf else 0.0
 
 
 class _Side:
@@ -81,10 +95,10 @@ class _Side:
             likely = min(count, self.most_sites), min(count, self.most_times), count
         old = _counts(self.old)
         sites, occasions, count = (max(a + b, 1) for a, b in zip(old, likely, strict=True))
-        support = Support(points, times, old, (sites, occasions, count))
-        # A sample that can observe nothing has no feasible design, so any floor holds.
-        models = self.weights if len(points) and len(times) else {}
-        self.bounds = [VarianceBound(model, support, seconds) for model in models]
+        self.bounds: list[VarianceBound] = []
+        if len(points) and len(times):  # or else no design is feasible, and any floor holds
+            support = Support(Cloud(points), Cloud(times[:, None]), old, (sites, occasions, count))
+            self.bounds = [VarianceBound(model, support, seconds) for model in self.weights]
 
     def best(self, spends: Floats, times: float) -> tuple[Floats, Floats]:
         """At each spend: the least weighted variance, and the most observations."""
@@ -99,6 +113,7 @@ class _Side:
         )
         new = np.minimum(new, times * (self.problem.max_per_occasion or self.most))
         possible = new >= np.maximum(low, sample.n_observations or 0)
+        possible &= times >= (sample.n_times or 0)
         new = np.maximum(new, 0)
         variance = np.zeros(new.shape)
         for bound in self.bounds:

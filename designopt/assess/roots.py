@@ -44,7 +44,7 @@ class BandRoot:
     def __init__(self, correlation: Correlation, points: Floats, times: Floats) -> None:
         if len(times) <= BLOCK:
             self.order = np.arange(len(times))
-            self.columns = [np.linalg.cholesky(correlation.matrix(points, times))]
+            self.columns: list[np.ndarray] = [np.linalg.cholesky(correlation.matrix(points, times))]
             return
         self.order, ends = _band(correlation, points, times)
         points, times = points[self.order], times[self.order]
@@ -112,7 +112,7 @@ class PanelRoot:
     def _to_modes(self, values: Floats) -> Floats:
         return np.tensordot(self.contrasts, values[self.grid], (0, 1))
 
-    def _to_rows(self, mixing: Floats, modes: list[Floats]) -> Floats:
+    def _to_rows(self, mixing: np.ndarray, modes: list[Floats]) -> Floats:
         values = np.empty((self.grid.size, modes[0].shape[1]))
         values[self.grid.T] = np.tensordot(mixing, modes, 1)
         return values

@@ -8,7 +8,7 @@ import numpy as np
 
 from designopt.assess.bounds import scales
 from designopt.assess.bounds.allowance import Allowance
-from designopt.assess.bounds.grids import Convolution, Grid, find_grid
+from designopt.assess.bounds.grids import Cloud, Convolution
 from designopt.model.arrays import Floats
 from designopt.model.correlation import Factor, distances
 
@@ -26,10 +26,10 @@ class Part(NamedTuple):
 class Axis:
     """One factor, on every site or every time that a sample could use."""
 
-    def __init__(self, factor: Factor, points: Floats, allowance: Allowance) -> None:
-        self.factor, self.points, self.allowance = factor, points, allowance
-        self.dimensions = points.shape[1]
-        self.box = np.array([np.ptp(axis) for axis in factor.stretch(points).T]) / factor.range
+    def __init__(self, factor: Factor, cloud: Cloud, allowance: Allowance) -> None:
+        self.factor, self.cloud, self.points = factor, cloud, cloud.points
+        self.allowance, self.dimensions = allowance, cloud.points.shape[1]
+        self.box = np.ptp(factor.stretch(cloud.corners), axis=0) / factor.range
         self.slowness = 8 if factor.model == "matern" else 1
 
     def split(self, cut: float) -> list[Part]:
@@ -37,17 +37,19 @@ class Axis:
         factor, kept = self.factor, 1 - self.factor.nugget
         kernel = partial(scales.large_scales, factor, cut, self.dimensions)
         large = kept * float(kernel(np.zeros(1))[0]) if cut else kept
-        variance = kept * max(scales.box_variance(factor, cut, self.box), self._solve(kernel))
+        variance = kept * max(scales.box_variance(factor, cut, self.box), self._solve(kernel, cut))
         rough = scales.is_rough(factor) or len(self.points) == 1
         return [Part(large if rough else 0.0, variance), Part(max(1 - large, 0.0), 0.0)]
 
-    def _solve(self, kernel: Callable[[Floats], Floats]) -> float:
+    def _solve(self, kernel: Callable[[Floats], Floats], cut: float) -> float:
         """1/c of all the points, from below; 0 where it is past the allowance or rounding."""
         count = len(self.points)
         dense = 1.5e-8 * self.slowness * count**2 + 1e-11 * count**3
-        if dense > 0.03 and (convolution := self._convolution(kernel, 60)):
-            if convolution.least > 0:
-                return convolution.least_variance(self.allowance)
+        if dense > 0.01 and (convolution := self._convolution(kernel, 20)):
+            gap = 0.0 if cut else convolution.step / self.factor.range
+            least = scales.least_eigenvalue(self.factor, gap, self.dimensions)
+            if (least := max(least, convolution.least)) > 1e-9:
+                return convolution.least_variance(least, self.allowance)
         if count > MAX_DENSE or (count > 100 and not self.allowance.spend(dense)):
             return 0.0
         from scipy.linalg import cho_factor, cho_solve
@@ -74,18 +76,14 @@ class Axis:
         return None
 
     def _convolution(self, kernel: Callable[[Floats], Floats], uses: int) -> Convolution | None:
-        if not self.allowance.covers(uses * 2e-8 * len(self.points)) or self._grid is None:
+        if not self.allowance.covers(uses * 1.2e-8 * len(self.points)) or self.cloud.grid is None:
             return None
-        shape = self._grid.padded(self.factor)
-        seconds = 1.2e-8 * float(np.prod(shape, dtype=float)) + 5e-5
+        shape = self.cloud.grid.padded(self.factor)
+        seconds = 1.5e-8 * float(np.prod(shape, dtype=float)) + 5e-5
         if not (self.allowance.covers(uses * seconds) and np.prod(shape, dtype=float) < 1e7):
             return None
         self.allowance.spend(5 * self.slowness * seconds)
-        return Convolution(self._grid, shape, self.factor, kernel, seconds)
-
-    @cached_property
-    def _grid(self) -> Grid | None:
-        return find_grid(self.points)
+        return Convolution(self.cloud.grid, shape, self.factor, kernel, seconds)
 
     @cached_property
     def _lags(self) -> Floats:

@@ -50,6 +50,15 @@ def _mass_above(diameter: Floats) -> Floats:
     return np.exp(-diameter) * (1 + diameter + diameter**2 / 3)
 
 
+def least_eigenvalue(factor: Factor, gap: float, dimensions: int) -> float:
+    """A bound for points at least `gap` apart: the share of balls too small to hold two."""
+    if is_exponential(factor):
+        return 1 - float(_mass_above(np.array(gap)))
+    if factor.model == "spherical" and dimensions < 3:
+        return 3 / 8 * min(gap, 1.0) ** 4  # the narrow slices near a ball's poles
+    return 0.0
+
+
 def _ball_variance(diameter: Floats, box: Floats) -> Floats:
     """The least `w'Cw` in a box, under balls of each diameter: a ball's share of their union."""
     if len(box) == 1:
@@ -77,5 +86,5 @@ def box_variance(factor: Factor, cut: float, box: Floats) -> float:
 
 def best_cut(count: float, box: Floats) -> float:
     """The diameter at which `count` balls just fill the box."""
-    index = np.searchsorted(_ball_variance(_DIAMETERS, box), 1 / count)
+    index = int(np.searchsorted(_ball_variance(_DIAMETERS, box), 1 / count))
     return float(_DIAMETERS[min(index, len(_DIAMETERS) - 1)])

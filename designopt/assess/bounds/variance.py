@@ -11,6 +11,7 @@ import numpy as np
 from designopt.assess.bounds import scales
 from designopt.assess.bounds.allowance import Allowance
 from designopt.assess.bounds.axis import Axis, Part
+from designopt.assess.bounds.grids import Cloud
 from designopt.assess.bounds.relaxation import Certificate, blanket, relax
 from designopt.model.arrays import Floats
 from designopt.model.correlation import Correlation, Factor
@@ -19,8 +20,8 @@ from designopt.model.correlation import Correlation, Factor
 class Support(NamedTuple):
     """Everywhere and whenever a sample could observe, its existing observations included."""
 
-    points: Floats
-    times: Floats
+    sites: Cloud
+    times: Cloud
     existing: tuple[int, int, int]  # distinct sites, distinct times and observations
     likely: tuple[int, int, int]  # the same counts of a good design, to aim the bounds at
 
@@ -29,13 +30,13 @@ class VarianceBound:
     def __init__(self, model: Correlation, support: Support, seconds: float) -> None:
         self.model, self.support = model, support
         allowance = Allowance(seconds)
-        time = Axis(model.time or Factor("exponential", 1.0), support.times[:, None], allowance)
-        space = Axis(model.space, support.points, allowance)
+        time = Axis(model.time or Factor("exponential", 1.0), support.times, allowance)
+        space = Axis(model.space, support.sites, allowance)
         sites, times, count = support.likely
         self.times = [time.split(0.0)]
         time_variance = self.times[0][0].variance
-        self.spaces = _splits(space, max(min(sites, count * time_variance), 1), (1, 0, 1.4, 0.7))
-        self.times += _splits(time, times, (1, 2, 4)) if len(support.times) > 1 else []
+        self.spaces = _splits(space, max(min(sites, count * time_variance), 1), (0, 1, 1.4, 0.7))
+        self.times += _splits(time, times, (1, 2, 4)) if len(time.points) > 1 else []
         self.certificates: list[Certificate] = []
         if model.nugget and model.sill:
             self.certificates = blanket(model, space, time_variance)
@@ -45,8 +46,8 @@ class VarianceBound:
         """The bound for designs with at most so many new sites, times and observations."""
         model, support = self.model, self.support
         old_sites, old_times, old = support.existing
-        sites = np.clip(sites + old_sites, 1, len(support.points))
-        times = np.clip(times + old_times, 1, len(support.times))
+        sites = np.clip(sites + old_sites, 1, len(support.sites.points))
+        times = np.clip(times + old_times, 1, len(support.times.points))
         count = np.maximum(new + old, 1)
         fading = np.zeros(count.shape)
         for space, time in product(self.spaces, self.times):

@@ -1,0 +1,85 @@
+import mpmath
+import numpy as np
+import pytest
+
+from designopt import Correlation, DesignoptError, Factor, Sites
+from designopt.assess.information import effective_size
+from designopt.assess.panel import panel_modes
+from designopt.assess.roots import BandRoot, PanelRoot, square_root
+
+SPACE, TIME = Factor("exponential", 2), Factor("exponential", 3)
+
+
+def on_a_line(model, x):
+    return effective_size(model, np.column_stack([x, 0 * x]), np.zeros(len(x)))
+
+
+def panel(sites, times):
+    return np.repeat(sites, len(times), axis=0), np.tile(times, len(sites))
+
+
+@pytest.mark.parametrize("count", [12, 3000])
+def test_exponential_on_a_line(count):
+    gaps = np.random.default_rng(0).uniform(0.1, 3, count - 1)
+    size = on_a_line(Correlation(SPACE), np.cumsum([0, *gaps]))
+    assert size == pytest.approx(1 + np.tanh(gaps / 4).sum(), rel=1e-11)
+
+
+def test_autoregression():
+    rho = np.exp(-1 / 3)
+    size = effective_size(Correlation(SPACE, TIME), np.zeros((900, 2)), np.arange(900.0))
+    assert size == pytest.approx((2 + 898 * (1 - rho)) / (1 + rho), rel=1e-11)
+
+
+def test_equal_correlation():
+    model = Correlation(SPACE, TIME, nugget=0.7, site_effect=0.3)
+    size = effective_size(model, np.zeros((400, 2)), np.arange(400.0))
+    assert size == pytest.approx(400 / (1 + 399 * 0.3), rel=1e-11)
+
+
+def test_a_separable_panel_multiplies_even_at_the_limit_of_observations():
+    model, sites, times = Correlation(SPACE, TIME), Sites.lattice(25, 20).xy, np.arange(100.0)
+    in_space = np.linalg.inv(model.in_space(sites, sites)).sum()
+    in_time = 1 + 99 * np.tanh(1 / 6)
+    assert effective_size(model, *panel(sites, times)) == pytest.approx(in_space * in_time, 1e-10)
+
+
+def test_modes_give_a_panels_size():
+    model, sites, times = Correlation(SPACE, TIME, 0.1, 0.2), Sites.lattice(3, 2).xy, [0, 1, 5.0]
+    modes = panel_modes(model, np.array(times))
+    sizes = [effective_size(Correlation(SPACE, None, n), sites, np.zeros(6)) for n in modes.nuggets]
+    assert modes.weights @ sizes == pytest.approx(effective_size(model, *panel(sites, times)))
+
+
+@pytest.mark.parametrize("kind", [BandRoot, PanelRoot])
+def test_roots_match_the_dense_matrix(kind):
+    random = np.random.default_rng(0)
+    model = Correlation(Factor("spherical", 9, 0.1, angle=70, ratio=0.5), TIME, 0.05, 0.1)
+    points, times = panel(random.uniform(0, 50, (200, 2)), np.array([0, 1, 4, 9.0]))
+    rows = random.permutation(800)[: 800 if kind is PanelRoot else 777]
+    root = square_root(model, points[rows], times[rows])
+    matrix, identity = model.matrix(points[rows], times[rows]), np.eye(len(rows))
+    factor = root.colour(identity)
+    assert isinstance(root, kind)
+    assert np.abs(factor @ factor.T - matrix).max() < 1e-12
+    assert np.abs(root.whiten(factor) - identity).max() < 1e-12
+    assert np.abs(root.solve(matrix) - identity).max() < 1e-12
+
+
+def test_ill_conditioned_designs_get_the_right_figure_or_a_refusal():
+    random, refused = np.random.default_rng(0), 0
+    for extent in np.geomspace(1e-3, 10, 60):
+        x = random.uniform(0, extent, random.integers(3, 9))
+        try:
+            size = on_a_line(Correlation(Factor("gaussian", 1)), x)
+        except DesignoptError as error:
+            assert "nugget" in str(error)
+            refused += 1
+            continue
+        with mpmath.workdps(60):
+            matrix = mpmath.matrix(
+                [[mpmath.exp(-((mpmath.mpf(a) - b) ** 2)) for a in x] for b in x]
+            )
+            truth = float(sum(mpmath.lu_solve(matrix, mpmath.ones(len(x), 1))))
+        assert size == pytest.approx(truth, rel=1e-8)
+    assert 10 < refused < 50
