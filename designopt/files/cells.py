@@ -1,6 +1,7 @@
 """Numbers and dates as people spell them. What could mean two things is refused."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
@@ -28,7 +29,8 @@ class CellError(ValueError):
 
 def plain(name: object) -> str:
     """A header or a class name, with case and spacing set aside."""
-    return " ".join(str(name).replace("_", " ").casefold().split())
+    text = unicodedata.normalize("NFKC", str(name))
+    return " ".join(text.replace("_", " ").casefold().split())
 
 
 def number(cell: str, mark: str) -> float | None:

@@ -1,5 +1,6 @@
 """Vector layers: GeoJSON, GeoPackage, shapefiles and GeoDataFrames."""
 
+import logging
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,8 @@ from designopt.model.errors import DesignoptError, require
 from designopt.model.frame import parse_crs
 
 SUFFIXES = (".geojson", ".json", ".gpkg", ".shp", ".zip", ".fgb", ".kml", ".gpx")
+
+log = logging.getLogger("designopt")
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +57,12 @@ def read_layer(source: Any, key: str, name: str | None = None, crs: str | None =
     require(hasattr(features, "geometry"), f"{label} holds no shapes")
     table = frame_table(features.drop(columns=features.geometry.name), label)
     shapes = shapely.force_2d(features.geometry.to_numpy())
-    layer = Layer(table, shapes, crs or _own_crs(features.crs))
-    layer = layer.take(shapely.get_num_coordinates(shapes) > 0)
-    require(len(layer.shapes), f"{label} holds no shapes")
+    drawn = shapely.get_num_coordinates(shapes) > 0
+    require(drawn.any(), f"{label} holds no shapes that can be read")
+    if not drawn.all():
+        rows = listing([str(row) for row in table.rows[~drawn]])
+        log.warning(f"{label}: these rows have no shape that can be read, and are left out: {rows}")
+    layer = Layer(table, shapes, crs or _own_crs(features.crs)).take(drawn)
     xy = shapely.get_coordinates(layer.shapes)
     require(np.isfinite(xy).all(), f"{label} has coordinates that are not finite numbers")
     if crs is None and layer.crs and parse_crs(layer.crs).is_geographic:

@@ -27,6 +27,7 @@ class PolygonCandidates(Candidates):
     def by_site(self, key: str, values: NDArray[Any]) -> NDArray[Any]:
         """Where polygons overlap or touch, a site is in each one's class, at the highest price."""
         result = np.zeros(len(self.sites), values.dtype)
+        assert self.site is not None
         np.maximum.at(result, self.site, values[self.row])
         return result
 
@@ -72,7 +73,7 @@ def _grid(shapes: Any, spacing: float) -> tuple[Floats, Ints]:
     parts, owner = shapely.get_parts(shapes, return_index=True)
     bounds = np.nan_to_num(shapely.bounds(parts)) / spacing - 0.5
     low, high = np.ceil(bounds[:, :2]), np.floor(bounds[:, 2:]) + 1
-    check_limit(shapely.area(parts).sum() / spacing / spacing, MAX_SITES, "sites", _WIDER)
+    check_limit(float(shapely.area(parts).sum()) / spacing / spacing, MAX_SITES, "sites", _WIDER)
     check_limit((high - low).prod(axis=1).sum(), 4 * MAX_SITES, "grid points to try", _WIDER)
     shapely.prepare(parts)
     found = []

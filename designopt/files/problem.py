@@ -140,7 +140,7 @@ def _samples(
 
 def _check_room(key: str, what: str, rules: dict[str, Mask], known: int) -> None:
     """Name the rule that leaves a sample nothing. One with data enough may still stand."""
-    left, earlier = np.True_, ""
+    left, earlier = np.ones(1, bool), ""
     for name, mask in rules.items():
         if not (left & mask).any():
             cause = (

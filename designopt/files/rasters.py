@@ -72,7 +72,8 @@ def raster_candidates(keys: SitesKeys) -> Candidates:
 
 
 def _place(transform: Any, across: Floats, down: Floats) -> Floats:
-    return np.column_stack(transform * (across, down))
+    a, b, c, d, e, f = transform[:6]
+    return np.column_stack([a * across + b * down + c, d * across + e * down + f])
 
 
 def _open(keys: SitesKeys) -> tuple[Any, Any, str | None]:

@@ -108,7 +108,7 @@ def _series(keys: TimesKeys, start: Moment) -> Floats:
         step = size * (28 * _MONTHS[unit] if unit in _MONTHS else _SECONDS[unit] / SECONDS_A_DAY)
         check_limit((last - first) / step, MAX_TIMES, "times", "use a longer times.step")
         count = int((last - first) / step + 1e-9) + 1
-    steps = np.arange(count) * size
+    steps: Floats = np.arange(count, dtype=np.float64) * size
     if not dated:
         # In binary 3 * 0.1 is not 0.3, and the user's windows and designs say 0.3.
         digits = max(-int(Decimal(repr(number)).as_tuple().exponent) for number in (first, size))

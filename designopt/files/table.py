@@ -60,7 +60,7 @@ class Table:
     def place(self, row: int) -> str:
         return f"{self.label}, row {self.rows[row]}"
 
-    def check(self, sound: Mask, complaint: str) -> None:
+    def check(self, sound: Mask | np.bool_, complaint: str) -> None:
         """Refuse the first row that is not sound."""
         if not sound.all():
             raise DesignoptError(f"{self.place(int(sound.argmin()))}: {complaint}")
@@ -79,9 +79,11 @@ class Table:
     def numbers(self, column: Column, *, missing: bool = False) -> Floats:
         """Finite numbers. With `missing`, an empty or NA cell gives NaN rather than an error."""
         raw, values = self._raw(column), None
-        if raw.dtype != object or self._marks == {"."}:
-            with suppress(ValueError):
+        with suppress(ValueError):  # most columns need no more than one quick pass
+            if raw.dtype != object or self._marks == {"."}:
                 values = raw.astype(float)
+            elif self._marks == {","} and "." not in "".join(raw):
+                values = np.array([float(cell.replace(",", ".")) for cell in raw])
         if values is None:
             values = self._parse(column, lambda found: cells.numbers(found, self._marks))
         return self._finite(column, values, missing)

@@ -58,8 +58,8 @@ def read_table(
         )
         with reading(path):
             if path.suffix.lower() in (".xlsx", ".xlsm"):
-                return _read_workbook(path, required)
-            return _read_text(path, required, text)
+                return _without_total(_read_workbook(path, required))
+            return _without_total(_read_text(path, required, text))
     require(hasattr(source, "columns"), f"expected a path or a data frame, not {type(source)}")
     table = frame_table(source, label)
     _require_columns(label, table.headers, required)
@@ -76,6 +76,14 @@ def _column(values: Any) -> NDArray[Any]:
     if isinstance(values.dtype, np.dtype) and values.dtype.kind in "iuf":
         return values.to_numpy()
     return values.astype(str).where(values.notna(), "").to_numpy(dtype=object)
+
+
+def _without_total(table: Table) -> Table:
+    """A spreadsheet's closing row of sums would pass for one more place."""
+    last = [str(column[-1]).strip(" :").lower() for column in table.columns if len(column)]
+    if next(filter(None, last), None) in ("total", "totals", "grand total"):
+        return table.take(np.arange(len(table) - 1))
+    return table
 
 
 def _require_columns(label: str, names: list[str], required: Sequence[Column]) -> None:
@@ -161,9 +169,8 @@ def _read_large(path: Path, header: _Header, separator: str, text: Iterable[Colu
                 encoding="utf-8-sig",
                 keep_default_na=False,
                 na_values=[""],
-                float_precision="round_trip",
-                # Only the table as a whole can tell what 1.234 means between semicolons.
-                dtype=object if separator == ";" else dict.fromkeys(as_text, object),
+                # Where commas may be decimal, only the whole table can tell what 1.234 means.
+                dtype=dict.fromkeys(as_text, object) if separator == "," else object,
             )
     except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
         raise DesignoptError(f"{path} has rows that do not fit its header: {error}") from None

@@ -21,7 +21,7 @@ _WORDING = {
     "int_from_float": "must be a whole number",
     "string_type": "must be text, in quotes",
     "model_type": "must be a table of keys",
-    "dict_type": "must be a table, such as { column = [1, 2] }",
+    "dict_type": "must be a table, such as {{ column = [1, 2] }}",
     "literal_error": "must be {expected}",
     "greater_than": "must be above {gt:g}",
     "greater_than_equal": "must be at least {ge:g}",

@@ -42,6 +42,7 @@ def test_all_mistakes_come_at_once():
         ({"T2": {"box": [20, 20, 30, 30]}}, "T2.box allows none"),
         ({"sites": {"lattice": [10**6, 10**6]}}, "past the limit"),
         ({"times": {"count": 10**12}}, "at most 100,000"),
+        ({"T1": {"where": 3}}, "T1.where must be a table"),
         ({"T1": {"budget": 3}}, "belongs at the top"),
         ({"sites": {"file": pd.DataFrame({"x": [5.1, 5.2], "y": [52, 53]})}}, "set sites.crs"),
     ],
@@ -130,11 +131,11 @@ def test_roads_agree_with_networkx_and_name_what_is_cut_off(caplog):
     graph.remove_edges_from([((2, y), (3, y)) for y in range(5)])
     lines = [shapely.LineString(edge) for edge in [*graph.edges, [(9, 0), (9, 9)]]]
     travel = {"depot": [0, 0], "price_per_unit": 1, "roads": layer(*lines, crs=None)}
-    roads = load(travel=travel).travel
+    roads = load({"lattice": [10, 6]}, travel=travel).travel
     nodes, ways = np.array(graph, float), nx.floyd_warshall_numpy(graph)
     assert roads.distances(nodes) == pytest.approx(ways)
     assert shapely.LineString(roads.line(nodes)).length == pytest.approx(np.diag(ways, 1).sum())
-    assert "20 of the sites cannot be reached" in caplog.text
+    assert "12 of the sites cannot be reached" in caplog.text
 
 
 def test_a_design_reads_back_the_same_and_holds_no_formula(tmp_path):

@@ -23,6 +23,7 @@ def read(request, tmp_path, monkeypatch):
         "id,x\n007,1200.5\n08,3\n",
         "\ufeffPlots, 2027\r\n\r\n ID ;X (m)\r\n007;1.200,5\r\n;\r\n08;3\r\n",
         'id\tx\n007\t"1,200.5"\n\n08\t3\n',
+        "id,x\n007,1200.5\n08,3\nTotal,1203.5\n",
     ],
 )
 def test_tables_as_people_save_them(read, text):
