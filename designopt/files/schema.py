@@ -1,129 +1,42 @@
 """The keys of a problem file. docs/problem-file.md says what each one means."""
 
 import math
-from collections.abc import Mapping
-from datetime import date
-from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Literal, Self
 
-import numpy as np
 from pydantic import (
-    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
-    PlainValidator,
-    ValidationInfo,
     model_validator,
 )
 
-from designopt.files import cells
+from designopt.files.values import (
+    Amount,
+    Box,
+    Chance,
+    Count,
+    Crs,
+    Folded,
+    Many,
+    Moment,
+    Number,
+    Point,
+    Positive,
+    Price,
+    Share,
+    Site,
+    Source,
+    Span,
+    TimeCount,
+    Weekday,
+    Where,
+    Whole,
+    need,
+    short_for,
+)
 from designopt.model.correlation import MAX_SMOOTHNESS
-from designopt.model.limits import MAX_OBSERVATIONS, MAX_SCENARIOS, MAX_TIMES
-
-WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-LARGEST = 1e100  # leaves room to square and sum any number
-
-
-def _need(condition: object, message: str) -> None:
-    if not condition:
-        raise ValueError(message)
-
-
-def _listed(value: Any) -> Any:
-    value = value.tolist() if hasattr(value, "tolist") else value
-    return list(value) if isinstance(value, list | tuple | range | set) else [value]
-
-
-def _not_boolean(value: Any) -> Any:
-    _need(not isinstance(value, bool), f"must be a number, not {str(value).lower()}")
-    return value
-
-
-def _source(value: Any, info: ValidationInfo) -> Any:
-    if not isinstance(value, str | Path):
-        _need(hasattr(value, "columns"), "must be a file's path, in quotes")
-        return value
-    path = (info.context or {}).get("folder", Path()) / str(value).replace("\\", "/")
-    _need(path.exists(), f"{path} does not exist; paths are relative to the problem file's folder")
-    return path
-
-
-def _moment(value: Any) -> float | date:
-    value = value.item() if isinstance(value, np.generic) else value
-    if isinstance(value, str):
-        value = cells.moments([value.strip()])[0]
-    _need(getattr(value, "tzinfo", None) is None, "must be a clock time with no UTC offset")
-    if isinstance(value, date):
-        return value
-    _need(
-        isinstance(_not_boolean(value), int | float) and abs(value) < LARGEST,
-        f"must be a finite number or a date such as 2027-05-03, not {value}",
-    )
-    return float(value)
-
-
-def _weekday(value: Any) -> int:
-    name = cells.plain(value)
-    found = [i for i, day in enumerate(WEEKDAYS) if len(name) > 1 and day.startswith(name)]
-    _need(found, f'must be a day\'s name, such as "mon" or "Friday", not {value!r}')
-    return found[0]
-
-
-def _box(box: list[float]) -> list[float]:
-    _need(len(box) == 4 and box[1] <= box[3], "must be [xmin, ymin, xmax, ymax]")
-    return box
-
-
-def _span(span: list[Any]) -> list[Any]:
-    _need(len(span) in (1, 2), "must be one time, or [first, last]")
-    return span
-
-
-def _site(value: Any) -> str | list[float]:
-    if isinstance(value, str | int):
-        return str(value).strip()
-    place = _listed(value)
-    sound = len(place) == 2 and all(isinstance(c, int | float) and abs(c) < LARGEST for c in place)
-    _need(sound, "must be a site's ID, or [x, y] inside the list, as in [[3, 4]]")
-    return [float(coordinate) for coordinate in place]
-
-
-def _price(value: Any) -> float | str:
-    if not isinstance(value, str):
-        _need(
-            isinstance(_not_boolean(value), int | float | np.number) and 0 <= value < LARGEST,
-            f"must be a price of at least 0, or the name of a column of prices, not {value}",
-        )
-    return value
-
-
-T = TypeVar("T")
-Many = Annotated[list[T], BeforeValidator(_listed)]  # one item may stand for a list of one
-Number = Annotated[float, Field(gt=-LARGEST, lt=LARGEST), BeforeValidator(_not_boolean)]
-Positive = Annotated[float, Field(gt=0, lt=LARGEST), BeforeValidator(_not_boolean)]
-Amount = Annotated[float, Field(ge=0, lt=LARGEST), BeforeValidator(_not_boolean)]
-Share = Annotated[float, Field(ge=0, le=1), BeforeValidator(_not_boolean)]
-Chance = Annotated[float, Field(gt=0, lt=1)]
-Whole = Annotated[int, Field(ge=1), BeforeValidator(_not_boolean)]
-Count = Annotated[int, Field(ge=1, le=MAX_OBSERVATIONS), BeforeValidator(_not_boolean)]
-Point = Annotated[Many[Number], Field(min_length=2, max_length=2)]
-Box = Annotated[Many[Number], AfterValidator(_box)]
-Source = Annotated[Any, PlainValidator(_source)]
-Moment = Annotated[float | date, PlainValidator(_moment)]
-Span = Annotated[Many[Moment], AfterValidator(_span)]
-Weekday = Annotated[int, PlainValidator(_weekday)]
-Price = Annotated[float | str, PlainValidator(_price)]
-Crs = Annotated[str, BeforeValidator(lambda crs: f"EPSG:{crs}" if type(crs) is int else str(crs))]
-Site = Annotated[str | list[float], PlainValidator(_site)]
-Where = dict[str, Many[Any]]
-Folded = BeforeValidator(lambda name: cells.plain(name).replace("é", "e"))
-
-
-def _short_for(key: str) -> BeforeValidator:
-    """Lets a bare value stand for a table with that one key."""
-    return BeforeValidator(lambda value: value if isinstance(value, Mapping) else {key: value})
+from designopt.model.limits import MAX_SCENARIOS, MAX_TIMES
 
 
 class Keys(BaseModel):
@@ -133,7 +46,7 @@ class Keys(BaseModel):
         return [key for key in keys if getattr(self, key) is not None]
 
     def one_of(self, *keys: str) -> None:
-        _need(len(self.given(*keys)) == 1, f"needs exactly one of {', '.join(keys)}")
+        need(len(self.given(*keys)) == 1, f"needs exactly one of {', '.join(keys)}")
 
 
 class TimeFactorKeys(Keys):
@@ -146,7 +59,7 @@ class TimeFactorKeys(Keys):
     @model_validator(mode="after")
     def _check(self) -> Self:
         self.one_of("range", "rate")
-        _need(
+        need(
             (self.model == "matern") == (self.smoothness is not None),
             "a matern model needs a smoothness, and no other model takes one",
         )
@@ -182,7 +95,7 @@ class ShapeKeys(Keys):
     @model_validator(mode="after")
     def _check(self) -> Self:
         self.one_of("file", "box", "point")
-        _need(self.file is not None or not self.where, "where needs a file to filter")
+        need(self.file is not None or not self.where, "where needs a file to filter")
         return self
 
 
@@ -200,7 +113,7 @@ class TargetKeys(ShapeKeys):
         return self
 
 
-Shapes = Many[Annotated[BufferedKeys, _short_for("file")]]
+Shapes = Many[Annotated[BufferedKeys, short_for("file")]]
 
 
 class SitesKeys(Keys):
@@ -231,7 +144,7 @@ class CalendarKeys(Keys):
 
 
 class TimesKeys(CalendarKeys):
-    count: Annotated[int, Field(ge=1, le=MAX_TIMES), BeforeValidator(_not_boolean)] | None = None
+    count: TimeCount | None = None
     start: Moment | None = None
     end: Moment | None = None
     step: Annotated[str, BeforeValidator(str)] | None = None
@@ -241,7 +154,7 @@ class TimesKeys(CalendarKeys):
     @model_validator(mode="after")
     def _check(self) -> Self:
         self.one_of("count", "end", "values", "file")
-        _need(
+        need(
             self.given("count", "end") or not self.given("start", "step"),
             "start and step go with count or end, not with values or file",
         )
@@ -260,8 +173,8 @@ class PlacePriceKeys(RegionKeys):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        _need(self.box or self.where or self.within, "needs box, where or within, to say where")
-        _need(self.given("observation", "site"), "needs an observation price or a site price")
+        need(self.box or self.where or self.within, "needs box, where or within, to say where")
+        need(self.given("observation", "site"), "needs an observation price or a site price")
         return self
 
 
@@ -278,8 +191,8 @@ class DatePriceKeys(Keys):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        _need(self.given("times", "weekdays"), "needs times or weekdays, to say when")
-        _need(self.given("occasion", "surcharge"), "needs an occasion price or a surcharge")
+        need(self.given("times", "weekdays"), "needs times or weekdays, to say when")
+        need(self.given("occasion", "surcharge"), "needs an occasion price or a surcharge")
         return self
 
 
@@ -318,13 +231,13 @@ class TravelKeys(Keys):
     depot: Point
     price_per_km: Amount | None = None
     price_per_unit: Amount | None = None
-    roads: Annotated[ShapeKeys, _short_for("file")] | None = None
+    roads: Annotated[ShapeKeys, short_for("file")] | None = None
     max_off_road: Amount | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         self.one_of("price_per_km", "price_per_unit")
-        _need(self.roads or self.max_off_road is None, "max_off_road needs roads")
+        need(self.roads or self.max_off_road is None, "max_off_road needs roads")
         return self
 
 
@@ -343,7 +256,7 @@ class ProblemKeys(Keys):
     budget: Amount | None = None
     layout: Annotated[Literal["free", "panel"], Folded] = "free"
     criterion: Annotated[Literal["aeer", "exact"], Folded] | None = None
-    existing: Annotated[ExistingKeys, _short_for("file")] | None = None
+    existing: Annotated[ExistingKeys, short_for("file")] | None = None
     max_per_occasion: Count | None = None
     sites: SitesKeys
     times: TimesKeys | None = None

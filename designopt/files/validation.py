@@ -7,7 +7,8 @@ from typing import Any, get_args
 
 from pydantic import ValidationError
 
-from designopt.files.schema import LARGEST, Keys, ProblemKeys
+from designopt.files.schema import Keys, ProblemKeys
+from designopt.files.values import LARGEST
 from designopt.model.errors import DesignoptError
 
 MOST_SHOWN = 20
@@ -36,10 +37,10 @@ def validate(content: Mapping[str, Any], folder: Path) -> ProblemKeys:
     try:
         return ProblemKeys.model_validate(content, context={"folder": folder})
     except ValidationError as error:
-        raise mistakes([_describe(mistake) for mistake in error.errors()]) from None
+        raise _all_of([_describe(mistake) for mistake in error.errors()]) from None
 
 
-def mistakes(lines: list[str]) -> DesignoptError:
+def _all_of(lines: list[str]) -> DesignoptError:
     if len(lines) == 1:
         return DesignoptError(lines[0])
     return DesignoptError("\n  ".join([f"{len(lines)} things to mend:", *lines[:MOST_SHOWN]]))
