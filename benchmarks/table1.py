@@ -1,6 +1,6 @@
 """Recompute Table 1 of Šaltytė-Benth and Dučinskas, and print it in Markdown.
 
-The paper does not give its sites, so each model is shown for a compact, a random and an optimised
+The paper does not give its sites, so each model is shown for a compact, a random and a spread
 placement of its 8 and 11 sites, all visited at three consecutive times.
 """
 
@@ -42,6 +42,18 @@ def sizes_at(problem: Problem, sites: np.ndarray) -> tuple[float, float]:
     return designopt.evaluate(problem, design).ess
 
 
+def spread(xy: np.ndarray) -> np.ndarray:
+    """Each sample's sites in turn, every one as far as can be from that sample's others."""
+    chosen: list[int] = []
+    for count in SITES:
+        gaps = np.full(len(xy), np.inf)
+        gaps[chosen] = 0
+        for _ in range(count):
+            chosen.append(int(gaps.argmax()))
+            gaps = np.minimum(gaps, np.hypot(*(xy - xy[chosen[-1]]).T))
+    return np.array(chosen)
+
+
 def placements(problem: Problem) -> dict[str, tuple[float, float]]:
     random, xy = np.random.default_rng(0), problem.sites.xy
     clusters = [
@@ -53,7 +65,7 @@ def placements(problem: Problem) -> dict[str, tuple[float, float]]:
     return {
         "compact": sizes_at(problem, np.concatenate(clusters)),
         "random (median)": draws[len(draws) // 2],
-        "optimised": designopt.solve(problem, time_limit=1).ess,
+        "spread": sizes_at(problem, spread(xy)),
     }
 
 
