@@ -26,7 +26,6 @@ def compare(
 ) -> None:
     """Set optimised designs beside conventional ones and your own, and say what they save."""
     import designopt
-    from designopt.files.designs import read_design
     from designopt.files.writing import output_folder
 
     paths = designs or []
@@ -36,7 +35,9 @@ def compare(
     opened = output.open_problem(problem, example)
     # Every search names its file design.csv, so a shared name needs its folder to tell it apart.
     shared = len({path.name for path in paths}) < len(paths)
-    own = {str(path) if shared else path.name: read_design(opened, path) for path in paths}
+    own = {
+        str(path) if shared else path.name: designopt.read_design(opened, path) for path in paths
+    }
 
     from designopt.report.findings import comparison_findings
     from designopt.report.folders import comparison_files, write_comparison

@@ -114,7 +114,8 @@ def frontier(
     first = searcher.search(problem)
     ladder = Ladder(first, searcher)
     own, notes = ladder.searched[0], ladder.notes
-    require(own > 0, "the design costs nothing, so no budget matters; set the prices in [cost]")
+    priced = first.cost > 0 if len(first.design) else own > 0
+    require(priced, "the design costs nothing, so no budget matters; set the prices in [cost]")
     wanted = sorted(set(map(float, budgets))) if budgets is not None else _around(ladder, points)
     kept = [budget for budget in wanted if affordable(ladder.least, budget)]
     cheapest = f"the cheapest design costs {ladder.least:,.10g}"
@@ -161,7 +162,7 @@ def _around(ladder: Ladder, points: int) -> list[float]:
     """Round budgets in even ratios, one of them the problem's own."""
     own = ladder.searched[0]
     high = min(own * (4 if len(ladder.rungs[0].design) <= 1_000 else 2), ladder.most)
-    low = max(min(own, ladder.rungs[0].cost) / 8, ladder.least)
+    low = max((ladder.rungs[0].cost or own) / 8, ladder.least)
     high = max(high, 1.5 * low)
     spaced = np.geomspace(low, high, points)
     digits = 2 if spaced[1] > 1.2 * spaced[0] else 4

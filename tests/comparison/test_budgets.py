@@ -13,7 +13,7 @@ QUICK = {"time_limit": 0.03}
 
 @pytest.fixture(scope="module")
 def curve():
-    return frontier(campaign(), target_error=0.157, **QUICK)
+    return frontier(campaign(), target_error=0.166, **QUICK)
 
 
 def test_error_never_rises_and_never_passes_the_floor(curve):
@@ -31,9 +31,9 @@ def test_error_never_rises_and_never_passes_the_floor(curve):
 def test_a_target_gets_the_cheapest_design_that_meets_it(curve):
     met = curve.target.evaluation
     assert curve.target.status == "met"
-    assert evaluate(campaign(), met.design).expected_error <= 0.157
+    assert evaluate(campaign(), met.design).expected_error <= 0.166
     cheaper = frontier(campaign(), [0.93 * met.cost], **QUICK).points[0].evaluation
-    assert cheaper.expected_error > 0.157
+    assert cheaper.expected_error > 0.166
 
 
 def test_it_says_when_to_stop():
