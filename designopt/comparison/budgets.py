@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import numpy as np
 
 from designopt.assess.evaluation import ASSUMPTIONS, Evaluation
-from designopt.comparison.ladder import Ladder, Searcher
+from designopt.comparison.ladder import Ladder, Searcher, figures_of
 from designopt.model.errors import require
 from designopt.model.prices import affordable
 from designopt.model.problem import Problem
@@ -54,9 +54,7 @@ class Frontier:
         return min(self.aeer_floor / evaluation.aeer, 1.0) if evaluation.aeer else 1.0
 
     def _figures(self, evaluation: Evaluation) -> dict[str, Any]:
-        figures = {"information": self.information(evaluation), **evaluation.as_dict()}
-        del figures["assumptions"]
-        return figures
+        return {"information": self.information(evaluation), **figures_of(evaluation)}
 
     def as_dict(self) -> dict[str, Any]:
         """The figures, ready for JSON."""

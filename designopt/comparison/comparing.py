@@ -8,7 +8,7 @@ import numpy as np
 
 from designopt.assess.evaluation import ASSUMPTIONS, Evaluation, evaluate
 from designopt.comparison.conventional import Conventional
-from designopt.comparison.ladder import Ladder, Searcher
+from designopt.comparison.ladder import Ladder, Searcher, figures_of
 from designopt.comparison.patterns import PATTERNS
 from designopt.model.design import Design
 from designopt.model.errors import DesignoptError, require
@@ -51,12 +51,10 @@ class Entry:
         return np.quantile([getattr(draw, figure) for draw in self.draws], _SPREAD).tolist()
 
     def as_dict(self) -> dict[str, Any]:
-        figures = self.evaluation.as_dict()
-        del figures["assumptions"]
         return {
             "name": self.name,
             "kind": self.kind,
-            **figures,
+            **figures_of(self.evaluation),
             "equal_budget": self.equal_budget,
             "saving": self.saving,
             "draws": len(self.draws),

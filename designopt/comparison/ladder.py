@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import attrgetter
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -25,6 +25,13 @@ _TIGHT = 1.01  # a bracket on a budget that is not worth another search
 
 def regret(evaluation: Evaluation) -> float:
     return evaluation.expected_error - evaluation.bayes_error
+
+
+def figures_of(evaluation: Evaluation) -> dict[str, Any]:
+    """A design's own figures. Those of a search would take seconds to prove each floor."""
+    figures = Evaluation.as_dict(evaluation)
+    del figures["assumptions"]
+    return figures
 
 
 def counts_fix_size(problem: Problem) -> bool:
