@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from designopt.model.sample import Sample, Scenario
     from designopt.model.sites import Sites
     from designopt.model.times import Times
+    from designopt.search.evaluator import Evaluator
+    from designopt.search.result import Result
+    from designopt.search.solve import solve
     from designopt.report.charts import save_chart
     from designopt.report.exporting import export, reserve_sites
     from designopt.report.maps import save_map
@@ -55,6 +58,9 @@ _HOMES = {
     "DesignoptError": "model.errors",
     "Factor": "model.correlation",
     "Prices": "model.prices",
+    "Result": "search.result",
+    "solve": "search.solve",
+    "Evaluator": "search.evaluator",
     "Problem": "model.problem",
     "Sample": "model.sample",
     "Scenario": "model.sample",
@@ -73,6 +79,9 @@ __all__ = [
     "Evaluation",
     "Factor",
     "Prices",
+    "Result",
+    "solve",
+    "Evaluator",
     "Problem",
     "Sample",
     "Scenario",

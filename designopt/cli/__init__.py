@@ -11,6 +11,7 @@ from designopt.cli.fit import fit
 from designopt.cli.frontier import frontier
 from designopt.cli.init import init
 from designopt.cli.report import report
+from designopt.cli.search import search
 from designopt.cli.simulate import simulate
 from designopt.model.errors import DesignoptError
 
@@ -28,6 +29,7 @@ def _root() -> None:
     pass
 
 
+app.command()(search)
 app.command()(evaluate)
 app.command()(simulate)
 app.command()(compare)

@@ -16,7 +16,8 @@ from designopt.model.limits import MAX_OBSERVATIONS
 from designopt.model.prices import affordable
 from designopt.model.problem import Problem
 from designopt.search.cheapest import cheapest_design
-from designopt.search.solve import Result, solve
+from designopt.search.result import Result
+from designopt.search.solve import solve
 
 Loss = Callable[[Evaluation], float]
 

@@ -1,0 +1,110 @@
+"""What Python calls. Kernels run in short batches, so that Python owns time and Ctrl-C."""
+
+from designopt.core.anneal import anneal, take
+from designopt.core.chain import Chain, add, begin, copy_out, drop, undo, weigh
+from designopt.core.curves import settle_in
+from designopt.core.greedy import exchange, grow
+from designopt.core.ground import OBSERVATIONS
+from designopt.core.inverse import against, prepare
+from designopt.core.jit import inner, kernel
+from designopt.core.ledger import NOBODY, admits, best_stop, enter, faults, leave, register, release
+from designopt.core.reference import by_reference
+from designopt.core.windows import chart, open_window
+from designopt.model.arrays import Floats, Ints
+
+# Linking the evaluator into a kernel is most of the compile time, so its jobs share one kernel.
+BUILD, ANNEAL, GROW, EXCHANGE, WEIGH, COMMIT = range(6)
+
+
+@inner
+def _given_move(chain: Chain, drops: int, adds: int, keep: bool) -> bool:
+    """The move that Python laid out in `current.rows`: first numbers, then rows to add."""
+    rows, built = chain.current.rows, True
+    begin(chain)
+    for i in range(drops):
+        built = built and drop(chain, rows[i, 3])
+    for i in range(drops, drops + adds):
+        built = built and add(chain, rows[i, 0], rows[i, 1], rows[i, 2])
+    built = built and weigh(chain) < 1e300
+    if built and keep:
+        return take(chain)
+    built = built and prepare(chain.blocks[0]) and prepare(chain.blocks[1])
+    undo(chain)
+    return built
+
+
+@kernel
+def run(state: Chain, job: int, work: float, first: int, second: int) -> int:
+    """Do one of the jobs above for about `work`, and leave the design in `current`."""
+    chain = by_reference(state)
+    until, result = chain.state.work + work, 0
+    if job == BUILD:
+        open_window(chain)
+    elif job == ANNEAL:
+        anneal(chain, until)
+    elif job == GROW:
+        result = grow(chain, first, until)
+    elif job == EXCHANGE:
+        result = exchange(chain, first, until)
+    else:
+        result = _given_move(chain, first, second, job == COMMIT)
+    copy_out(chain, chain.current)
+    return result
+
+
+@kernel
+def offer(state: Chain, rows: Ints, sure: int, limit: float) -> None:
+    """Fill an empty ledger with the existing observations, then each row that the rules admit.
+
+    The first `sure` rows come in visiting order. Each later one must also keep the cost within
+    `limit`, and the counts as near their bounds as they were.
+    """
+    chain = by_reference(state)
+    ground, ledger = chain.ground, chain.ledger
+    for row in ground.existing:
+        number = register(ledger, row[1], row[2])
+        enter(ground, ledger, number, row[0], NOBODY)
+        chart(chain, number)
+    for i in range(len(rows)):
+        sample, site, time = rows[i, 0], rows[i, 1], rows[i, 2]
+        if not chain.window.room:
+            room = len(chain.blocks[sample].member) - len(ground.existing)
+            if ledger.counts[OBSERVATIONS + sample] >= room:
+                continue
+        if not admits(ground, ledger, sample, site, time):
+            continue
+        number, cost, were = register(ledger, site, time), ledger.total.cost, faults(ground, ledger)
+        if number == NOBODY:
+            break
+        stop = ledger.before[len(ledger.site) + time]
+        if ground.tariff.travel and i >= sure:
+            stop = best_stop(ground, ledger, number)
+        enter(ground, ledger, number, sample, stop)
+        chart(chain, number)
+        if i >= sure and (ledger.total.cost > limit or faults(ground, ledger) > were):
+            leave(ground, ledger, number)
+            release(ledger, number)
+            ledger.total.cost = cost
+    chain.state.faults = faults(ground, ledger)
+    chain.state.work += 60 * len(rows)
+    copy_out(chain, chain.current)
+
+
+@kernel
+def multiply(state: Chain, sample: int, numbers: Ints, spans: Ints, out: Floats) -> None:
+    """Set `out` to C w for some of a sample's observations, each against a span of the others."""
+    chain = by_reference(state)
+    block, ledger, points = chain.blocks[sample], chain.ledger, chain.ground.points
+    for slot, number in enumerate(numbers):
+        settle_in(block.curves, block.halo, slot, points[ledger.site[number]], ledger.time[number])
+    for slot, number in enumerate(numbers):
+        settle_in(block.curves, block.inside, 0, points[ledger.site[number]], ledger.time[number])
+        start, stop = spans[slot, 0], spans[slot, 1]
+        for layer in range(len(block.value)):
+            against(block, layer, 0, block.halo, start, stop)
+            k, total = block.row, 0.0
+            k[slot - start] = 1.0
+            for i in range(start, stop):
+                total += k[i - start] * chain.weight[layer, numbers[i]]
+            out[layer, slot] = total
+            chain.state.work += 2 * (stop - start)

@@ -1,0 +1,58 @@
+"""One annealing run, dense or in windows as its size and time suit."""
+
+import numpy as np
+
+from designopt.core import entry
+from designopt.core.ground import Ground
+from designopt.search.draft import Draft
+from designopt.search.schedule import K, Schedule
+from designopt.search.sweeps import anneal_in_windows
+from designopt.search.timer import ALONE, WORK_A_SECOND, Crew, Timer
+from designopt.search.walker import Start, Walker
+
+_ALWAYS_DENSE, _NEVER_DENSE = 240, 3000  # observations
+_ENOUGH_MOVES = K("ENOUGH", 4000)  # for each observation; with fewer, cheaper moves in windows win
+_BATCHES = 40
+
+
+def move_seconds(ground: Ground, size: int) -> float:
+    """About what a move costs in a dense chain."""
+    held, layers = (size + len(ground.existing)) / 2, len(ground.curves[0].share)
+    return (150 + layers * held * (2 + held / 25)) / WORK_A_SECOND
+
+
+def needs_windows(ground: Ground, size: int, seconds: float) -> bool:
+    total = size + len(ground.existing)
+    if total <= _ALWAYS_DENSE or total > _NEVER_DENSE:
+        return total > _NEVER_DENSE
+    # Only a dense chain can hold the whole design to the conditioning guard.
+    return not ground.fragile and seconds < _ENOUGH_MOVES * size * move_seconds(ground, size)
+
+
+def cool(walker: Walker, heat: float, timer: Timer, price: float = 0.0) -> None:
+    """Anneal a dense chain. A `price` is for money that no budget bounds."""
+    schedule = Schedule.begin(walker, heat)
+    if price:
+        walker.state.price = walker.state.usual_price = price
+    batch = max(timer.left / _BATCHES, 2.5e-4)
+    while timer.left:
+        schedule.set(walker, timer.progress + batch / 2 / timer.seconds)
+        walker.run(entry.ANNEAL, batch, timer)
+
+
+def anneal(
+    ground: Ground,
+    start: Start,
+    heat: float,
+    timer: Timer,
+    random: np.random.Generator,
+    crew: Crew = ALONE,
+) -> Draft | None:
+    """The best feasible design of a run, if it found one. A heat of zero only descends."""
+    if needs_windows(ground, start.size, timer.left):
+        return anneal_in_windows(ground, start, heat, timer, random, crew)
+    walker = Walker(ground, start.size, int(random.integers(2**63)))
+    walker.load(start, timer)
+    closing = 2e-4 + start.size * move_seconds(ground, start.size)
+    cool(walker, heat, timer.take(max(timer.left - closing, 0)))
+    return walker.best(timer)

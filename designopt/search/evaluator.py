@@ -1,0 +1,91 @@
+"""The search's own evaluator, for trying moves on a design by hand."""
+
+import math
+import threading
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from designopt.core import entry
+from designopt.core.ground import UNBOUNDED, lay_ground
+from designopt.core.inverse import MAX_MOVE
+from designopt.model.design import Design
+from designopt.model.errors import require
+from designopt.model.limits import check_limit
+from designopt.model.problem import Problem
+from designopt.search.draft import to_rows
+from designopt.search.timer import Timer
+from designopt.search.walker import Start, Walker
+
+MAX_DENSE = 4000
+
+Candidate = tuple[int, int, int]  # sample (0 or 1), index of the site, index of the time
+
+
+class Evaluator:
+    """Scores moves from rank updates, without solving afresh.
+
+    A move drops the observations `drop` and adds the observations `add`, each given as
+    (sample, site, time) by index. The budget, the counts and the layout are left to the caller.
+    """
+
+    def __init__(self, problem: Problem, design: Design) -> None:
+        check_limit(len(design), MAX_DENSE, "observations in an Evaluator", "use evaluate")
+        ground = lay_ground(replace(problem, budget=math.inf))
+        ground.rules.least[:], ground.rules.most[:] = 0, UNBOUNDED
+        self.problem = problem
+        self._walker = Walker(ground, len(design) + MAX_MOVE // 4, seed=0)
+        self._walker.load(Start.of(to_rows(problem, design)), Timer(0, False, threading.Event()))
+        require(
+            len(self._walker.rows) == len(design),
+            "the design has observations that are no candidates, break a rule on places or times, "
+            "or make the correlation matrix singular; evaluate(problem, design).broken lists them",
+        )
+        self._read()
+
+    def _read(self) -> None:
+        self._numbers = {tuple(row[:3]): row[3] for row in self._walker.rows.tolist()}
+
+    @property
+    def observations(self) -> list[Candidate]:
+        return list(self._numbers)
+
+    @property
+    def design(self) -> Design:
+        sample, site, time = np.reshape(self.observations, (-1, 3)).astype(np.int64).T
+        return Design(sample, self.problem.sites.xy[site], self.problem.times.values[time])
+
+    @property
+    def aeer(self) -> float:
+        return float(self._walker.state.aeer)
+
+    def score(self, drop: Sequence[Candidate] = (), add: Sequence[Candidate] = ()) -> float:
+        """The AEER after a move; infinite if a rule or the conditioning guard refuses it."""
+        allowed = self._move(entry.WEIGH, drop, add)
+        return float(self._walker.state.new_aeer) if allowed else math.inf
+
+    def apply(self, drop: Sequence[Candidate] = (), add: Sequence[Candidate] = ()) -> float:
+        """Make a move, and return the new AEER."""
+        allowed = self._move(entry.COMMIT, drop, add)
+        require(allowed, "the move breaks a rule on places or times, or the conditioning guard")
+        self._read()
+        return self.aeer
+
+    def _move(self, job: int, drop: Sequence[Candidate], add: Sequence[Candidate]) -> bool:
+        chain, sites, times = self._walker.chain, len(self.problem.sites), len(self.problem.times)
+        rows, numbers = chain.current.rows, {self._numbers.get(tuple(each)) for each in drop}
+        require(len(drop) + len(add) <= MAX_MOVE // 2, f"a move takes at most {MAX_MOVE // 2} rows")
+        require(
+            None not in numbers and len(numbers) == len(drop),
+            "drop must list different observations of the design",
+        )
+        for at, number in enumerate(numbers):
+            rows[at, 3] = number
+        for at, (sample, site, time) in enumerate(add, len(drop)):
+            require(
+                sample in (0, 1) and 0 <= site < sites and 0 <= time < times,
+                "add must list (sample, site, time) indices of candidates",
+            )
+            rows[at, :3] = sample, site, time
+        return bool(entry.run(chain, job, 0.0, len(drop), len(add)))

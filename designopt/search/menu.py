@@ -1,0 +1,87 @@
+"""Which moves a chain tries, and how often. The mix follows what each kind has been achieving."""
+
+import numpy as np
+
+from designopt.core import moves
+from designopt.core.chain import MENU, Chain
+from designopt.core.ground import OBSERVATIONS, SITES, TIMES, Ground
+from designopt.core.moves import ANYWHERE, IN_USE
+
+Arm = tuple[int, float]
+
+_ADDING = moves.ADD, moves.OPEN_SITE, moves.OPEN_DATE
+_SLOTS = (np.arange(MENU) + 0.5) / MENU
+
+
+def _steps(longest: float) -> list[float]:
+    return [3.0**power for power in range(8) if not power or 3.0**power <= longest]
+
+
+def arms_for(ground: Ground, observations: int, windowed: bool) -> list[Arm]:
+    """The moves that can change a design of this size on this ground."""
+    rules, tariff = ground.rules, ground.tariff
+    sites, dates = max(len(grid.sites) for grid in ground.grids), rules.open_times.sum(axis=1).max()
+    spacing = max(np.sqrt(2 * sites / max(observations, 1)), 2.0)
+    near, soon = _steps(spacing), _steps(dates / 3)
+    wide = [spacing, ANYWHERE]
+    fixed = rules.least == rules.most
+    resizable = not fixed[OBSERVATIONS : OBSERVATIONS + 2].all()
+    bound_sites = (rules.least[SITES : SITES + 2] > 0).any() or rules.min_gap > 0
+    bound_sites |= (rules.most[SITES : SITES + 2] < observations).any()
+    bound_dates = tariff.occasion.any() or tariff.travel or fixed[TIMES : TIMES + 2].any()
+    places = [*wide, IN_USE] if dates > 1 else wide
+
+    kinds: dict[int, list[float]] = {}
+    if not ground.panel:
+        if sites > 1:
+            kinds |= {moves.SHIFT: near, moves.HOP: places}
+        if dates > 1:
+            kinds |= {moves.RETIME: [*soon, IN_USE, ANYWHERE], moves.TRADE_TIMES: [IN_USE]}
+        if resizable:
+            kinds |= {moves.CONVERT: places, moves.ADD: places, moves.DROP: [IN_USE]}
+    if ground.panel or (dates > 1 and sites > 1):
+        kinds[moves.SHIFT_SITE] = near[:1]
+        if ground.panel or tariff.site.any() or bound_sites:
+            kinds |= {moves.SHIFT_SITE: [*near, ANYWHERE], moves.REPLACE_SITE: wide}
+            kinds |= {moves.OPEN_SITE: wide, moves.CLOSE_SITE: [IN_USE]}
+    if dates > 1 and not windowed and (ground.panel or bound_dates):
+        kinds |= {moves.SHIFT_DATE: [*soon, ANYWHERE, IN_USE], moves.CLOSE_DATE: [IN_USE]}
+        kinds[moves.OPEN_DATE] = [ANYWHERE, IN_USE]
+    arms = [(kind, float(step)) for kind, steps in kinds.items() for step in steps]
+    return arms or [(moves.ADD, ANYWHERE)]
+
+
+class Menu:
+    def __init__(self, chain: Chain, arms: list[Arm]) -> None:
+        self.chain, self.kinds = chain, np.array([kind for kind, _ in arms])
+        chain.arms[: len(arms)] = arms
+        self.yields = chain.yields[: len(arms)]
+        self.usual = np.select(
+            [np.isin(self.kinds, (moves.SHIFT, moves.SHIFT_SITE)), self.kinds >= moves.SHIFT_DATE],
+            [4.0, 0.05],
+            1.0,
+        )
+        self.drawn = np.zeros(len(arms))
+        self.serve(self.usual)
+
+    def serve(self, weights: np.ndarray) -> None:
+        self.weights = weights / weights.sum()
+        self.chain.menu[:] = np.searchsorted(np.cumsum(self.weights)[:-1], _SLOTS)
+
+    def only_additions(self) -> bool:
+        adding = np.isin(self.kinds, _ADDING)
+        if adding.any():
+            self.serve(self.usual * adding)
+        return bool(adding.any())
+
+    def adapt(self, draws: int) -> None:
+        """Share out the work by the root of each arm's yield, keeping some for every arm."""
+        self.drawn += self.weights * draws
+        work, moved = self.yields.T
+        if moved.any():
+            merit = np.sqrt(moved / (work + 1e3))
+            effort = (work + 200) / (self.drawn + 1)
+            self.serve(np.maximum((merit + 0.15 * merit.mean()) / effort, 1e-12))
+            self.serve(np.maximum(self.weights, 1 / MENU))
+        self.yields *= 0.7
+        self.drawn *= 0.7

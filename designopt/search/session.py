@@ -1,0 +1,122 @@
+"""What the runs of one search share: the problem, the threads and the designs found so far."""
+
+import threading
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from designopt.core.ground import Ground
+from designopt.model.arrays import Floats, Ints
+from designopt.model.errors import DesignoptError
+from designopt.model.problem import Problem
+from designopt.search.annealing import anneal
+from designopt.search.cheapest import cheapest
+from designopt.search.draft import Draft
+from designopt.search.plans import Plan, Structure
+from designopt.search.runs import Run
+from designopt.search.schedule import HOT
+from designopt.search.starts import expected_counts
+from designopt.search.timer import Crew, Timer
+from designopt.search.walker import Start
+
+if TYPE_CHECKING:
+    from designopt.search.study import Study
+
+
+class Finding(NamedTuple):
+    plan: Plan
+    draft: Draft
+
+
+class Session:
+    def __init__(self, problem: Problem, ground: Ground, seed: int, crew: Crew) -> None:
+        self.problem, self.ground, self.crew = problem, ground, crew
+        self.structure = Structure(problem, ground)
+        self.guess = self.structure.guess()
+        self.random = np.random.default_rng(seed)
+        self.findings: list[Finding] = []
+        self.cramped = False  # whether random starts fail, so that runs must start from the best
+        self.study: Study | None = None
+
+    def join(self, study: "Study") -> None:
+        """Take up a study's designs. Workers that share a seed must still not repeat each other."""
+        self.study, self.findings = study, study.news(now=True)
+        if study.location:
+            self.random = np.random.default_rng([self.random.integers(2**63), study.enrol()])
+
+    def weigh_by(self, terms: Floats) -> None:
+        """Change the weights on 1/c1, 1/c2 and 1/(N - 2) that runs and rankings use."""
+        self.ground = self.ground._replace(terms=np.ascontiguousarray(terms))
+
+    def score(self, finding: Finding) -> float:
+        return finding.draft.score(self.ground.terms)
+
+    @property
+    def best(self) -> Finding | None:
+        return min(self.findings, key=self.score, default=None)
+
+    def ranked(self) -> list[Finding]:
+        """The best finding of each plan, best first."""
+        bests: dict[Plan, Finding] = {}
+        for finding in sorted(self.findings, key=self.score):
+            bests.setdefault(finding.plan._replace(share=0.5), finding)
+        return list(bests.values())
+
+    def size(self, plan: Plan) -> int:
+        """About how many new observations a design has."""
+        occasions = plan.occasions or (
+            max(plan.visits) if self.ground.panel else self.structure.dates
+        )
+        return max(int(expected_counts(self.ground, plan.visits, plan.share, occasions).sum()), 1)
+
+    def run(self, plan: Plan, heat: float, warm: Ints | None = None) -> Run:
+        if warm is None and self.cramped and self.best and self.random.random() < 0.8:
+            warm = self.best.draft.rows
+        return Run(self.structure, self.ground, plan, heat, self.random.spawn(1)[0], warm)
+
+    def perform(self, runs: Sequence[Run], timer: Timer) -> list[Draft | None]:
+        """Make runs side by side. A lone run has all the threads to itself."""
+        if len(runs) == 1:
+            runs[0].crew = self.crew
+        drafts = self.crew.run(runs, timer)
+        for run, draft in zip(runs, drafts, strict=True):
+            if draft:
+                self.keep(Finding(run.plan, draft))
+        return drafts
+
+    def keep(self, finding: Finding) -> None:
+        improves = self.best is None or self.score(finding) < self.score(self.best)
+        self.findings.append(finding)
+        if self.study:
+            if improves:
+                self.study.save(finding, self.score(finding))
+            self.findings += self.study.news()
+        if len(self.findings) > 200:
+            self.findings = self.ranked()[:100]
+
+    def rescue(self) -> None:
+        """When runs find nothing feasible, fall back on the cheapest design, or say why not."""
+        draft: Draft | None = cheapest(self.problem, self.ground)
+        assert draft
+        cost, budget = draft.cost, self.problem.budget
+        if cost > self.ground.rules.budget:
+            # Tours and least distances make the cheapest a search of its own, as the price rises.
+            timer = Timer(
+                0.3 * bool(self.problem.travel or self.problem.min_distance),
+                False,
+                threading.Event(),
+            )
+            draft = anneal(self.ground, Start.of(draft.rows), HOT, timer, self.random)
+        if draft is None:
+            raise DesignoptError(
+                f"budget = {budget:,.10g} buys no design: the cheapest one found that keeps the "
+                f"rules costs {cost:,.10g}; raise the budget, or lower the counts or prices"
+            )
+        self.keep(Finding(self.plan_of(draft.rows), draft))
+        self.cramped = True
+
+    def plan_of(self, rows: Ints) -> Plan:
+        parts = (rows[rows[:, 0] == sample] for sample in range(2))
+        first, second = (len(own) / max(len(set(own[:, 1])), 1) for own in parts)
+        return self.structure.plan((first, second), len(set(rows[:, 2])))
