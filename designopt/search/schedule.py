@@ -14,7 +14,7 @@ def K(name, default):
 
 
 # Temperatures are shares of what a typical observation is worth.
-HOT, WARM, _COLD = K("HOT", 0.05), K("WARM", 0.015), K("COLD", 0.001)
+HOT, WARM, _COLD = K("HOT", 0.08), K("WARM", 0.025), K("COLD", 0.003)
 _FIRM_FROM = K("FIRM", 0.8)  # progress from which no move may go over the budget
 _QUENCH_FROM = 0.96
 
@@ -42,7 +42,7 @@ class Schedule:
         if soft and walker.cost:
             state.price = state.usual_price
             state.target = ground.rules.budget
-            state.stiffness = K("STIFF", 10) / max(ground.rules.budget, 1e-300)
+            state.stiffness = K("STIFF", 3) / max(ground.rules.budget, 1e-300)
             state.chase = K("CHASE", 0.01) / (count + 10)
         walker.worth, state.usual_price = float(state.usual_price), state.price
         return cls(heat, loss, soft)
