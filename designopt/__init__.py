@@ -22,14 +22,14 @@ if TYPE_CHECKING:
     from designopt.model.sample import Sample, Scenario
     from designopt.model.sites import Sites
     from designopt.model.times import Times
-    from designopt.search.evaluator import Evaluator
-    from designopt.search.result import Result
-    from designopt.search.solve import solve
     from designopt.report.charts import save_chart
     from designopt.report.exporting import export, reserve_sites
     from designopt.report.maps import save_map
     from designopt.report.page import write_report
     from designopt.report.variograms import save_variograms
+    from designopt.search.evaluator import Evaluator
+    from designopt.search.result import Result
+    from designopt.search.solve import solve
 
 __version__ = "0.1.0"
 
@@ -77,12 +77,11 @@ __all__ = [
     "Design",
     "DesignoptError",
     "Evaluation",
+    "Evaluator",
     "Factor",
     "Prices",
-    "Result",
-    "solve",
-    "Evaluator",
     "Problem",
+    "Result",
     "Sample",
     "Scenario",
     "Sites",
@@ -102,6 +101,7 @@ __all__ = [
     "save_map",
     "save_variograms",
     "simulate",
+    "solve",
     "train",
     "write_design",
     "write_problem",

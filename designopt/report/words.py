@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from designopt.assess.evaluation import ASSUMPTIONS, Evaluation
 from designopt.model.design import SAMPLES
+from designopt.report.text import aligned, amount, counted
 
 if TYPE_CHECKING:
     from designopt.assess.simulation import Simulation
@@ -31,7 +32,7 @@ def simulation_summary(simulation: "Simulation") -> str:
     ]
     lines = [
         f"Errors per 100 classifications, over {simulation.draws:,} simulated campaigns:",
-        *_table(rows, "<><"),
+        *aligned(rows, "<><"),
         "",
         f"One campaign's classifier makes {median} (the median; standard deviation "
         f"{per_hundred(simulation.spread)}), and 9 in 10 make from {lucky} to {unlucky}.",
@@ -56,28 +57,14 @@ def _chance(rate: float) -> str:
     return "under 0.01 of 100" if rate < 1e-4 else f"{100 * rate:.3g} of 100"
 
 
-def _amount(value: float) -> str:
-    return f"{value:,.2f}".removesuffix(".00") if value >= 1 else f"{value:.3g}"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def _table(rows: list[list[str]], alignment: str) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    layout = "".join(f"  {{:{a}{width}}}" for a, width in zip(alignment, widths, strict=True))
-    return [layout.format(*row).rstrip() for row in rows]
-
-
 def _samples(evaluation: Evaluation) -> list[str]:
     lines = []
     for index, sample in enumerate(evaluation.problem.samples):
         sites, times, new, old = (counts[index] for counts in evaluation.counts.values())
         key = SAMPLES[index]
         name = f"{key} ({sample.name})" if sample.name not in ("", key) else key
-        made = f"{_count(new, 'observation')} at {_count(sites, 'site')}"
-        made = f"{made} and {_count(times, 'time')}" if new else "no new observations"
+        made = f"{counted(new, 'observation')} at {counted(sites, 'site')}"
+        made = f"{made} and {counted(times, 'time')}" if new else "no new observations"
         made += f", plus {old:,} existing" if old else ""
         lines.append(f"{name}: {made}; effective sample size {evaluation.ess[index]:,.2f}.")
     return lines
@@ -85,13 +72,13 @@ def _samples(evaluation: Evaluation) -> list[str]:
 
 def _cost(evaluation: Evaluation) -> list[str]:
     problem = evaluation.problem
-    budget = f" of a budget of {_amount(problem.budget)}" if problem.budget < math.inf else ""
-    items = ", ".join(f"{item} {_amount(cost)}" for item, cost in evaluation.costs.items() if cost)
-    lines = [f"Cost: {_amount(evaluation.cost)}{budget}" + (f" ({items})." if items else ".")]
+    budget = f" of a budget of {amount(problem.budget)}" if problem.budget < math.inf else ""
+    items = ", ".join(f"{item} {amount(cost)}" for item, cost in evaluation.costs.items() if cost)
+    lines = [f"Cost: {amount(evaluation.cost)}{budget}" + (f" ({items})." if items else ".")]
     if tours := evaluation.routes:
         length = sum(tour.length for tour in tours)
-        way = f"{length / 1000:,.1f} km" if problem.sites.frame.crs else f"{_amount(length)} long"
-        lines.append(f"Travel: {_count(len(tours), 'tour')} from the depot, {way} in all.")
+        way = f"{length / 1000:,.1f} km" if problem.sites.frame.crs else f"{amount(length)} long"
+        lines.append(f"Travel: {counted(len(tours), 'tour')} from the depot, {way} in all.")
     return lines
 
 
@@ -104,7 +91,7 @@ def _errors(evaluation: Evaluation) -> list[str]:
         ["AEER", per_hundred(aeer), f"the asymptotic regret ({aeer:.6g})"],
     ]
     mean = ", as means over the scenarios" if len(evaluation.scenarios) > 1 else ""
-    lines = [f"Errors per 100 classifications{mean}:", *_table(rows, "<><")]
+    lines = [f"Errors per 100 classifications{mean}:", *aligned(rows, "<><")]
     lines.append(f"The estimated means swap order in {_chance(evaluation.swap_chance)} campaigns.")
     if regret > MISLEADING * aeer > 1e-12:
         lines.append(f"The exact regret is {regret / aeer:,.1f} times AEER: go by the exact error.")
@@ -127,7 +114,7 @@ def _scenarios(evaluation: Evaluation) -> list[str]:
     )
     return [
         "Effective sizes, and errors per 100, if each scenario is true:",
-        *_table(rows, "<>>>>>>>"),
+        *aligned(rows),
         f"The design loses {per_hundred(min(regrets))} to {per_hundred(max(regrets))} per 100 "
         "against the Bayes error of the same scenario.",
         f"The forecast itself varies from {per_hundred(min(errors))} to {per_hundred(max(errors))} "
@@ -148,7 +135,7 @@ def _floor(evaluation: Evaluation) -> list[str]:
 def _broken(evaluation: Evaluation) -> list[str]:
     if not (broken := evaluation.broken):
         return []
-    return [f"The design breaks {_count(len(broken), 'rule')}:", *(f"- {rule}" for rule in broken)]
+    return [f"The design breaks {counted(len(broken), 'rule')}:", *(f"- {rule}" for rule in broken)]
 
 
 def _notes(evaluation: Evaluation) -> list[str]:
