@@ -1,6 +1,10 @@
 """The command line: one thin module a command, each importing its libraries only when run."""
 
+import logging
+import os
+import signal
 import sys
+import threading
 
 import typer
 
@@ -10,6 +14,7 @@ from designopt.cli.export import export
 from designopt.cli.fit import fit
 from designopt.cli.frontier import frontier
 from designopt.cli.init import init
+from designopt.cli.output import stderr_console
 from designopt.cli.report import report
 from designopt.cli.search import search
 from designopt.cli.simulate import simulate
@@ -40,9 +45,27 @@ app.command()(fit)
 app.command()(init)
 
 
+class _Notices(logging.Handler):
+    """Prints the library's warnings on standard error, clear of any progress bar."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        stderr_console().print(record.getMessage(), soft_wrap=True)
+
+
+_NOTICES = _Notices()
+
+
 def main() -> None:
+    logging.getLogger("designopt").addHandler(_NOTICES)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app()
     except DesignoptError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
+    except SystemExit as ending:
+        # Python can crash if it shuts down around a thread that is still compiling.
+        if ending.code == 130 and threading.active_count() > 1:
+            sys.stdout.flush()
+            os._exit(130)
+        raise

@@ -1,6 +1,7 @@
 """`designopt search`"""
 
 import contextlib
+import threading
 from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
@@ -10,13 +11,10 @@ import typer
 
 from designopt.cli import output
 from designopt.cli.steps import Jobs
-from designopt.model.errors import require
+from designopt.model.errors import DesignoptError, require
 
 if TYPE_CHECKING:
     from designopt.search.solve import Progress
-
-JOURNAL = "progress.journal"
-_LONG_RUN = 10.0  # seconds from which a search saves its progress
 
 
 class Method(StrEnum):
@@ -48,28 +46,15 @@ def search(
     json: output.Json = False,
 ) -> None:
     """Find the best design, and write design.csv, result.json and map.png."""
-    import designopt
-    from designopt.files.results import DESIGN, MAP, RESULT, write_result
-    from designopt.files.writing import output_folder
-
     problem = output.open_problem(problem_file, example)
-    if resume:
-        require(
-            out and not storage, "--resume needs --out DIR; with --storage a search resumes anyway"
-        )
-        require(out and (out / JOURNAL).exists(), f"{out} holds no {JOURNAL} to resume from")
-    elif out and not overwrite:
-        require(
-            not (out / JOURNAL).exists(),
-            f"{out} holds an earlier search; add --resume or --overwrite, or choose another --out",
-        )
-    folder = output_folder(out, [DESIGN, RESULT, MAP], overwrite or resume)
-    journal = folder / JOURNAL
-    if not resume and str(journal) != storage:
-        journal.unlink(missing_ok=True)
-    saves = resume or method == "optuna" or (time_limit or 0) >= _LONG_RUN
 
-    try:
+    import designopt
+    from designopt.files.results import DESIGN, JOURNAL, MAP, RESULT, write_result
+    from designopt.search.interrupts import stopping_on_signals
+
+    stop = threading.Event()
+    # A signal ends the search, but never cuts short the writing of its design.
+    with stopping_on_signals(stop), _claimed_folder(out, storage, resume, overwrite) as folder:
         with _progress_bar() as progress:
             result = designopt.solve(
                 problem,
@@ -77,38 +62,71 @@ def search(
                 time_limit=time_limit,
                 seed=seed,
                 jobs=jobs,
-                storage=storage or (journal if saves else None),
+                storage=storage or (folder / JOURNAL if resume else None),
+                checkpoint=folder / JOURNAL,
                 progress=progress,
+                stop=stop,
             )
-    except BaseException:
-        with contextlib.suppress(OSError):
-            folder.rmdir()  # only if it is empty
-        raise
-    write_result(result, folder)
-    designopt.save_map(result, folder / MAP)
-    if json:
-        output.print_json(result.as_dict() | {"folder": str(folder)})
-    else:
-        output.print_summary(result)
-        output.print_text(f"\nWrote {DESIGN}, {RESULT} and {MAP} to {folder}")
-    if result.interrupted:
+        write_result(result, folder)
+        designopt.save_map(result, folder / MAP)
+        if json:
+            output.print_json(result.as_dict() | {"folder": str(folder)})
+        else:
+            output.print_summary(result)
+            output.print_text(f"\nWrote {DESIGN}, {RESULT} and {MAP} to {folder}")
+    if stop.is_set():
         raise typer.Exit(130)
 
 
 @contextlib.contextmanager
+def _claimed_folder(
+    out: Path | None, storage: str | None, resume: bool, overwrite: bool
+) -> Iterator[Path]:
+    """The run's folder. If it was made for this run and stays empty, it is taken away again."""
+    from designopt.files.results import DESIGN, JOURNAL, MAP, RESULT, holds_design
+    from designopt.files.writing import output_folder
+
+    earlier = out / JOURNAL if out and not storage and any(out.glob(JOURNAL)) else None
+    if resume:
+        require(out, "--resume needs --out DIR, the folder of the search to go on with")
+        require(
+            earlier or storage,
+            f"{out} holds no {JOURNAL} to resume from; a search of a few seconds saves none",
+        )
+    require(
+        resume or overwrite or not earlier,
+        f"{out} holds an earlier search; add --resume or --overwrite, or choose another --out",
+    )
+    folder = output_folder(out, [DESIGN, RESULT, MAP], overwrite or resume)
+    if earlier and not resume:
+        earlier.unlink()
+    try:
+        yield folder
+    except DesignoptError:
+        # A journal with no design would only stand in the way of the mended problem.
+        if not (resume or storage or holds_design(folder / JOURNAL)):
+            (folder / JOURNAL).unlink(missing_ok=True)
+        raise
+    finally:
+        if out is None and not any(folder.iterdir()):
+            folder.rmdir()
+
+
+@contextlib.contextmanager
 def _progress_bar() -> Iterator["Progress"]:
-    """A bar on a terminal; in a log, a line for each tenth of the work that finds a better design."""
+    """A bar on a terminal; in a log, a line for each tenth of the work that betters the design."""
     from rich.progress import Progress as Bar
 
-    console, logged = output.stderr_console(), [(-1, "")]
+    console, logged_tenth, logged_text = output.stderr_console(), -1, ""
     with Bar(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("Searching", total=1.0)
 
         def show(done: float, aeer: float | None) -> None:
+            nonlocal logged_tenth, logged_text
             text = f"Searching, best AEER {aeer:.6g}" if aeer else "Searching"
             bar.update(task, completed=done, description=text)
-            if not console.is_terminal and int(10 * done) > logged[0][0] and text != logged[0][1]:
+            if not console.is_terminal and int(10 * done) > logged_tenth and text != logged_text:
                 console.print(f"{done:4.0%} {text}")
-                logged[0] = int(10 * done), text
+                logged_tenth, logged_text = int(10 * done), text
 
         yield show

@@ -7,11 +7,18 @@ from designopt.files.designs import write_design
 from designopt.files.writing import whole_file
 from designopt.search.result import Result
 
-DESIGN, RESULT, MAP = "design.csv", "result.json", "map.png"
+DESIGN, RESULT, MAP, JOURNAL = "design.csv", "result.json", "map.png", "progress.journal"
 
 
 def write_result(result: Result, folder: Path) -> None:
+    """The design goes first, and an earlier run's figures and map never stay beside it."""
     write_design(result.problem, result.design, folder / DESIGN, result.weights)
+    for name in RESULT, MAP:
+        (folder / name).unlink(missing_ok=True)
     figures = json.dumps(result.as_dict(), indent=2, allow_nan=False)
     with whole_file(folder / RESULT) as path:
         path.write_text(figures + "\n", encoding="utf-8")
+
+
+def holds_design(journal: Path) -> bool:
+    return journal.is_file() and b'"design":' in journal.read_bytes()

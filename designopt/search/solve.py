@@ -1,9 +1,7 @@
 """Wire a search together."""
 
-import logging
 import math
 import os
-import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -15,26 +13,24 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from designopt.core.ground import lay_ground
-from designopt.core.jit import CACHE
-from designopt.model.correlation import Correlation, Factor
 from designopt.model.design import Design
 from designopt.model.errors import require
 from designopt.model.problem import Problem
-from designopt.model.sample import Sample
-from designopt.model.sites import Sites
 from designopt.search import methods, split
 from designopt.search.annealing import anneal
 from designopt.search.draft import to_design, to_rows
 from designopt.search.feasibility import check_rules, check_size
+from designopt.search.interrupts import stopping_on_signals, unless_stopped
 from designopt.search.result import Result
 from designopt.search.schedule import WARM
 from designopt.search.session import Finding, Session
-from designopt.search.sweeps import anneal_in_windows
-from designopt.search.timer import ALONE, Crew, Timer
+from designopt.search.timer import Crew, Timer
 from designopt.search.walker import Start
+from designopt.search.warmup import warm_up
 
 METHODS = ("auto", "greedy", "anneal", "optuna")
 MAX_JOBS = 256
+LONG_SEARCH = 5.0  # seconds past which a search is worth a checkpoint
 
 Progress = Callable[[float, float | None], None]
 
@@ -48,16 +44,72 @@ def solve(
     jobs: int | None = None,
     start: Design | None = None,
     storage: str | Path | None = None,
+    checkpoint: str | Path | None = None,
     progress: Progress | None = None,
+    stop: threading.Event | None = None,
 ) -> Result:
     """Find the design with the least AEER.
 
     Without `time_limit` the search does work that suits the problem's size, and the same `seed`
     and `jobs` give the same design. `start` is a design to improve on; it need not fit the budget.
-    `storage` is a journal file or a database URL, in which the search saves its progress, and from
-    which it resumes and takes other workers' designs. `progress` is called with the share of the
-    work done and the best AEER so far. Ctrl-C returns the best design so far, as `interrupted`.
+
+    `storage` is a journal file or a PostgreSQL URL, in which the search saves its progress, and
+    from which it resumes and takes other workers' designs. Without one, a search of over five
+    seconds, or of Optuna trials, uses the journal file `checkpoint` in the same way.
+
+    `progress` is called with the share of the work done and the best AEER so far. Ctrl-C, SIGTERM
+    or setting `stop` returns the best design so far, marked `interrupted`. While the search is
+    still being compiled there is none, and KeyboardInterrupt is raised.
     """
+    _check_options(method, time_limit, seed, jobs)
+    check_rules(problem)
+    stop = stop or threading.Event()
+    with stopping_on_signals(stop), Crew(jobs or _cores()) as crew:
+        search = _method(method)
+        unless_stopped(lambda: warm_up(problem), stop)
+        # Threads of the linear algebra library would only fight the chains for the cores.
+        with _thread_pools().limit(limits=1):
+            began = time.perf_counter()
+            ground = lay_ground(problem)
+            check_size(problem, ground)
+            session = Session(problem, ground, seed, crew)
+            laying = time.perf_counter() - began
+            seconds = methods.usual_seconds(session) if time_limit is None else time_limit
+            if not storage and (seconds > LONG_SEARCH or method == "optuna"):
+                storage = checkpoint
+            if storage:
+                _join(session, storage, stop)
+
+            began = time.perf_counter() - laying  # opening a storage is reading a file
+            wall = time_limit is not None
+            timer = Timer(max(seconds - laying, 0) if wall else seconds, wall, stop)
+            with _reporting(progress, session, timer), _saving(session, stop) as notes:
+                if start is not None:
+                    _start_from(session, start, timer)
+                gain = split.guarded_search(session, search, timer)
+                seconds, interrupted = time.perf_counter() - began, stop.is_set()
+
+    if interrupted:
+        notes.append("The search was stopped early; this is the best design so far.")
+    if gain and problem.criterion is None:
+        notes.append(
+            "The exact error set the split between the samples: the split with the least AEER "
+            f'has {gain:.3g} times the exact regret. Set criterion = "aeer" to get that one.'
+        )
+    assert session.best
+    return Result(
+        problem,
+        to_design(problem, session.best.draft.rows),
+        method=method,
+        seed=seed,
+        search_seconds=seconds,
+        interrupted=interrupted,
+        split_by_exact_error=gain is not None,
+        notes=tuple(notes),
+    )
+
+
+def _check_options(method: str, time_limit: float | None, seed: int, jobs: int | None) -> None:
     require(method in METHODS, f"method must be one of {', '.join(METHODS)}, not {method!r}")
     require(
         time_limit is None or 0 <= time_limit < math.inf,
@@ -65,61 +117,24 @@ def solve(
     )
     require(seed >= 0, f"the seed must be at least 0, not {seed}")
     require(jobs is None or 1 <= jobs <= MAX_JOBS, f"jobs must be from 1 to {MAX_JOBS}, not {jobs}")
-    check_rules(problem)
-    load_kernels()
-    if problem.travel:
-        _load_routing(problem)
-    search = getattr(methods, method, None)
-    study = None
-    if storage is not None or method == "optuna":
-        from designopt.search.study import Study
-        from designopt.search.trials import trials
 
-        search, study = search or trials, Study(problem, storage)
 
-    began, stop = time.perf_counter(), threading.Event()
-    # Threads of the linear algebra library would only fight the chains for the cores.
-    with (
-        _stopping_on_signals(stop),
-        _thread_pools().limit(limits=1),
-        Crew(jobs or _cores()) as crew,
-    ):
-        ground = lay_ground(problem)
-        check_size(problem, ground)
-        session = Session(problem, ground, seed, crew)
-        if time_limit is None:
-            timer = Timer(methods.usual_seconds(session), False, stop)
-        else:
-            timer = Timer(max(time_limit - (time.perf_counter() - began), 0), True, stop)
-        if study:
-            session.join(study)
-        with _reporting(progress, session, timer):
-            if start is not None:
-                _start_from(session, start, timer)
-            ratio = (
-                split.choose_weights(session, search, timer) if split.may_resplit(problem) else None
-            )
-            search(session, timer)
+def _method(name: str) -> split.Method:
+    if name == "optuna":
+        from designopt.search.trials import Trials
 
-    if study:
-        session.findings += study.news(now=True)
-    assert session.best
-    notes = ["The search was stopped early; this is the best design so far."] * stop.is_set()
-    if ratio and problem.criterion is None:
-        notes.append(
-            "The exact error set the split between the samples: the split with the least AEER "
-            f'has {ratio:.3g} times the exact regret. Set criterion = "aeer" to get that one.'
-        )
-    return Result(
-        problem,
-        to_design(problem, session.best.draft.rows),
-        method=method,
-        seed=seed,
-        search_seconds=time.perf_counter() - began,
-        interrupted=stop.is_set(),
-        split_by_exact_error=ratio is not None,
-        notes=tuple(notes),
-    )
+        return Trials()
+    return {"auto": methods.auto, "greedy": methods.greedy, "anneal": methods.anneal}[name]
+
+
+def _join(session: Session, storage: str | Path, stop: threading.Event) -> None:
+    """Take up a study's designs. Workers that share a seed must still not repeat each other."""
+    from designopt.search.study import Study
+
+    session.study = study = unless_stopped(lambda: Study(session.problem, storage), stop)
+    session.findings += study.news()
+    if study.worker:  # the first keeps its seed, so that saving progress changes no design
+        session.random = np.random.default_rng([session.random.integers(2**63), study.worker])
 
 
 def _start_from(session: Session, design: Design, timer: Timer) -> None:
@@ -134,28 +149,6 @@ def _start_from(session: Session, design: Design, timer: Timer) -> None:
 
 
 @cache
-def load_kernels() -> None:
-    """Load the compiled code, or compile it, so that no time limit has to pay for that."""
-    if not any(CACHE.rglob("entry.multiply*.nbc")):
-        logging.getLogger("designopt").warning(
-            "Compiling the search kernels for this machine; that is done once and takes about 20 s."
-        )
-    sample = Sample(Correlation(Factor("exponential", 1.0)), n_observations=2)
-    ground = lay_ground(Problem(Sites.lattice(2, 2), (sample, sample), 1.0))
-    rows = np.array([[0, 0, 0], [0, 1, 0], [1, 2, 0], [1, 3, 0]])
-    timer = Timer(1e-4, False, threading.Event())
-    anneal_in_windows(ground, Start.of(rows), WARM, timer, np.random.default_rng(0), ALONE)
-
-
-def _load_routing(problem: Problem) -> None:
-    from designopt.assess.routes import route
-
-    rows = np.zeros((6, 3), np.int64)
-    rows[:, 1] = np.resize(np.flatnonzero(problem.open_sites.any(axis=0))[:6], 6)
-    route(problem, to_design(problem, rows))
-
-
-@cache
 def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
@@ -165,15 +158,18 @@ def _cores() -> int:
 
 
 @contextmanager
-def _stopping_on_signals(stop: threading.Event) -> Iterator[None]:
-    numbers = (signal.SIGINT, signal.SIGTERM)
-    ours = numbers if threading.current_thread() is threading.main_thread() else ()
-    theirs = [signal.signal(number, lambda *_: stop.set()) for number in ours]
+def _saving(session: Session, stop: threading.Event) -> Iterator[list[str]]:
+    """Make a last exchange of designs with the storage. Yields a list for notes on the result."""
+    notes: list[str] = []
     try:
-        yield
+        yield notes
     finally:
-        for number, handler in zip(ours, theirs, strict=True):
-            signal.signal(number, handler or signal.SIG_DFL)
+        if study := session.study:
+            if best := session.best:  # under other weights it may not have been an improvement
+                study.save(best, session.score(best))
+            if not study.close(patience=0.3 if stop.is_set() else 5.0):
+                notes.append("The storage failed, so it may lack this design.")
+            session.findings += study.news()
 
 
 @contextmanager
@@ -186,11 +182,9 @@ def _reporting(progress: Progress | None, session: Session, timer: Timer) -> Ite
             progress(timer.progress, best.draft.score(terms) if best else None)
 
     thread = threading.Thread(target=report, daemon=True)
-    if progress:
-        thread.start()
+    thread.start()
     try:
         yield
     finally:
         done.set()
-        if progress:
-            thread.join()
+        thread.join()

@@ -4,6 +4,7 @@ The exact error is not always falling in the rarer class's c, so it never scores
 sets positive weights on 1/c1, 1/c2 and 1/(N - 2), under which a higher c always wins.
 """
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -11,51 +12,58 @@ import numpy as np
 from designopt.assess.exact import bayes_error, expected_error
 from designopt.model.arrays import Floats
 from designopt.model.problem import Problem
-from designopt.search.draft import Draft
+from designopt.model.sample import Scenario
+from designopt.search.methods import greedy
 from designopt.search.session import Session
 from designopt.search.timer import Timer
 
 GUARD = 1.1  # times the best split's exact regret that the AEER design may have
-_WORTH_A_LOOK = 1.03
-_ROUNDS = 6
-_LEAST_WEIGHT = 1e-3  # of the larger one, in elasticities
+
+_WORTH_A_LOOK = 1.05
+_FIRST_LOOK = 0.02  # of the time
+_ROUNDS = 7
+_LEAST_WEIGHT = 1e-2  # of the largest, in elasticities
+
+Method = Callable[[Session, Timer], None]
 
 
-def regret(problem: Problem, sizes: Floats) -> float:
-    total = 0.0
-    for case, (c1, c2, freedom) in zip(problem.cases, sizes, strict=True):
-        error = expected_error(case.delta, case.prior, c1, c2, round(freedom) + 2)
-        total += case.weight * (error - bayes_error(case.delta, case.prior))
-    return max(total, 1e-300)
+def guarded_search(session: Session, method: Method, timer: Timer) -> float | None:
+    """Search under the problem's criterion, and leave the session with the weights it took.
+
+    Where the exact error takes over, returns how many times its regret the AEER design had.
+    """
+    gain = _choose_weights(session, method, timer)
+    if timer.left or not session.best:
+        method(session, timer)
+    # In a very short search only the last run may reach the split that starves a sample.
+    return gain or _choose_weights(session, method, timer.take(0))
 
 
-def _slopes(problem: Problem, sizes: Floats) -> Floats:
-    """How fast the exact regret rises with each of the inverse sizes, kept above zero."""
-    base, rises = regret(problem, sizes), np.zeros_like(sizes)
-    for at in np.ndindex(sizes.shape):
-        moved = sizes.copy()
-        moved[at] = np.ceil(moved[at] * 1.1) if at[1] == 2 else moved[at] * 1.1
-        rises[at] = (base - regret(problem, moved)) / (1 - sizes[at] / moved[at])
-    rises[:, :2] = np.maximum(rises[:, :2], _LEAST_WEIGHT * max(rises.max(), 1e-6 * base))
-    return np.maximum(rises, 0) * sizes
+def _choose_weights(session: Session, method: Method, timer: Timer) -> float | None:
+    problem, literal = session.problem, session.ground.terms
+    if not _may_resplit(problem):
+        return None
+    if not session.best:
+        greedy(session, timer.share(_FIRST_LOOK))
+    forced = problem.criterion == "exact"
+    if not forced and _most_gain(problem, literal, _best_sizes(session, literal)) < _WORTH_A_LOOK:
+        return None
+
+    tried = [literal]
+    for done in range(_ROUNDS):
+        session.weigh_by(tried[-1])
+        if timer.left:  # with no time, the rounds still choose among the designs in hand
+            method(session, timer.share(1 / (2 * _ROUNDS - done)))
+        slopes = _slopes(problem, _best_sizes(session, tried[-1]))
+        tried.append(np.sqrt(slopes * tried[-1]) if done else slopes)  # half steps do not swing
+    regrets = [_regret(problem, _best_sizes(session, terms)) for terms in tried]
+    gain = regrets[0] / min(regrets)
+    takes_over = forced or gain > GUARD
+    session.weigh_by(tried[int(np.argmin(regrets))] if takes_over else literal)
+    return gain if takes_over else None
 
 
-def _promising(problem: Problem, draft: Draft) -> bool:
-    """Whether another split may pay, if a sample's size follows n / (1 + (n - 1) rho)."""
-    counts = np.bincount(draft.rows[:, 0], minlength=2) + np.bincount(
-        problem.existing.sample, minlength=2
-    )
-    rho = np.maximum(counts / draft.sizes[:, :2] - 1, 0) / np.maximum(counts - 1, 1)
-    base = regret(problem, draft.sizes)
-    for shift in -0.8, -0.5, -0.2, -0.05, 0.05, 0.2, 0.5, 0.8:
-        n = np.maximum(counts + np.array([1, -1]) * shift * counts[int(shift > 0)], 2)
-        sizes = np.column_stack([n / (1 + (n - 1) * rho), draft.sizes[:, 2]])
-        if base > _WORTH_A_LOOK * regret(problem, sizes):
-            return True
-    return False
-
-
-def may_resplit(problem: Problem) -> bool:
+def _may_resplit(problem: Problem) -> bool:
     """With equal priors the two criteria all but agree on the split, so the guard rests."""
     panel = problem.layout == "panel"
     if all(s.n_observations or (panel and s.n_sites and s.n_times) for s in problem.samples):
@@ -64,33 +72,42 @@ def may_resplit(problem: Problem) -> bool:
     return problem.criterion == "exact" or (problem.criterion is None and unequal)
 
 
-def choose_weights(
-    session: Session, method: Callable[[Session, Timer], None], timer: Timer
-) -> float | None:
-    """Set the session's weights for the rest of the search.
+def _best_sizes(session: Session, terms: Floats) -> Floats:
+    return min(session.findings, key=lambda found: found.draft.score(terms)).draft.sizes
 
-    Where the exact error takes over, returns how many times its regret the AEER design had.
+
+def _case_regret(case: Scenario, c1: float, c2: float, freedom: float) -> float:
+    error = expected_error(case.delta, case.prior, c1, c2, round(freedom) + 2)
+    return case.weight * (error - bayes_error(case.delta, case.prior))
+
+
+def _regret(problem: Problem, sizes: Floats) -> float:
+    parts = zip(problem.cases, sizes, strict=True)
+    return max(sum(_case_regret(case, *own) for case, own in parts), 1e-300)
+
+
+def _slopes(problem: Problem, sizes: Floats) -> Floats:
+    """How fast the exact regret rises with each of the inverse sizes, kept above zero."""
+    rises = np.zeros_like(sizes)
+    for case, own, rise in zip(problem.cases, sizes, rises, strict=True):
+        base = _case_regret(case, *own)
+        for at, larger in enumerate([1.1 * own[0], 1.1 * own[1], math.ceil(1.1 * own[2])]):
+            moved = np.where(np.arange(3) == at, larger, own)
+            rise[at] = (base - _case_regret(case, *moved)) / (1 - own[at] / larger)
+        rise[:2] = np.maximum(rise[:2], _LEAST_WEIGHT * max(np.abs(rise).max(), 1e-100))
+    return np.maximum(rises, 0) * sizes
+
+
+def _most_gain(problem: Problem, literal: Floats, sizes: Floats) -> float:
+    """About the most by which another split could divide the regret of an AEER design.
+
+    That is where c grows in step with spending. The samples' shares q of AEER are then their
+    shares of the budget, and with shares p of the exact regret the best split has (sum sqrt(pq))^2
+    times as much of it. Correlation makes c grow more slowly, and the gain smaller.
     """
-    problem, literal = session.problem, session.ground.terms
-    method(session, timer.share(0.15))
-    assert session.best
-    draft, forced = session.best.draft, problem.criterion == "exact"
-    if not (forced or _promising(problem, draft)):
-        return None
-    tried, terms = [literal], None
-    for left in range(_ROUNDS, 0, -1):
-        if not timer.left:
-            break
-        slopes = _slopes(problem, session.best.draft.sizes)
-        terms = slopes if terms is None else np.sqrt(slopes * terms)  # a half step does not swing
-        session.weigh_by(terms)
-        tried.append(terms)
-        method(session, timer.share(1 / (left + 6)))
-    regrets = []
-    for terms in tried:
-        session.weigh_by(terms)
-        regrets.append(regret(problem, session.best.draft.sizes))
-    ratio = regrets[0] / min(regrets)
-    takes_over = forced or ratio > GUARD
-    session.weigh_by(tried[int(np.argmin(regrets))] if takes_over else literal)
-    return ratio if takes_over else None
+    exact, asymptotic = (
+        (terms / sizes).sum(axis=0) for terms in (_slopes(problem, sizes), literal)
+    )
+    overlap = np.sqrt(exact / exact.sum() * asymptotic / max(asymptotic.sum(), 1e-300)).sum()
+    steepness = np.clip(exact.sum() / _regret(problem, sizes), 1, 10)
+    return float(max(overlap, 1e-6) ** (-2 * steepness))

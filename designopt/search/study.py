@@ -1,185 +1,167 @@
 """A search's saved progress, in an Optuna study that processes and machines can share."""
 
-import base64
-import hashlib
+import logging
+import queue
+import threading
 import time
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import optuna
-from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock, JournalStorage
-from optuna.trial import FrozenTrial, TrialState
+from optuna.trial import FrozenTrial, TrialState, create_trial
 
 from designopt.model.errors import DesignoptError, require
 from designopt.model.problem import Problem
-from designopt.search.draft import Draft
-from designopt.search.plans import Plan
+from designopt.search.records import FORMAT_VERSION, decode, encode, fingerprint
 from designopt.search.session import Finding
+from designopt.search.storage import explain, name_of, open_storage
 
-FORMAT_VERSION = 1
 NAME = "designopt"
 
 _POLL_SECONDS = 0.5
-
-
-def fingerprint(problem: Problem) -> str:
-    """A digest of all that decides which designs are feasible and good; names play no part."""
-    digest = hashlib.sha256()
-
-    def numbers(*values: Any) -> None:
-        for value in values:
-            array = np.asarray(-1 if value is None else value, "<f8")
-            digest.update(f"{array.shape}".encode() + array.tobytes())
-
-    digest.update(f"{problem.layout} {problem.criterion} {problem.sites.frame.crs}".encode())
-    old, travel = problem.existing, problem.travel
-    numbers(problem.sites.xy, problem.times.values, problem.budget, old.sample, old.xy, old.time)
-    numbers(problem.open_sites, problem.open_times, problem.min_distance, problem.max_per_occasion)
-    prices = problem.prices
-    numbers(prices.observation, prices.site, prices.occasion, prices.surcharge)
-    if travel:
-        probe = problem.sites.points[np.flatnonzero(problem.open_sites.any(axis=0))]
-        ways = travel.distances(probe[:: max(len(probe) // 50, 1)])
-        numbers(travel.depot, travel.price, ways.round(2))
-    for s in problem.samples:
-        numbers(s.n_times, s.n_observations, s.site_bounds, s.max_visits, sorted(s.required))
-    for case in problem.cases:
-        numbers(case.delta, case.prior, case.weight)
-        for model in case.correlations:
-            numbers(model.nugget, model.site_effect)
-            for f in filter(None, (model.space, model.time)):
-                digest.update(f.model.encode())
-                numbers(f.range, f.nugget, f.smoothness, f.angle, f.ratio)
-    return digest.hexdigest()
-
-
-def encode(finding: Finding) -> dict[str, Any]:
-    plan, draft = finding
-    rows = zlib.compress(draft.rows.astype("<i4").tobytes())
-    return {
-        "visits": list(plan.visits),
-        "occasions": plan.occasions,
-        "rows": base64.b64encode(rows).decode(),
-        "sizes": draft.sizes.tolist(),
-        "cost": draft.cost,
-    }
-
-
-def decode(saved: dict[str, Any]) -> Finding:
-    rows = np.frombuffer(zlib.decompress(base64.b64decode(saved["rows"])), "<i4").reshape(-1, 3)
-    draft = Draft(rows.astype(np.int64), np.array(saved["sizes"]), saved["cost"])
-    return Finding(Plan(tuple(saved["visits"]), saved["occasions"]), draft)
+_RACE_SECONDS = 2.0
 
 
 class Study:
-    """A trial whose design beat all that its worker knew of carries that design."""
+    """Holds every trial, and every design that beat all that its worker knew of.
 
-    def __init__(self, problem: Problem, storage: str | Path | None) -> None:
+    Once the study is open, a thread of its own does all the reading and writing, in order. So a
+    storage that is slow, hangs or fails never holds up the search or costs it a design.
+    """
+
+    def __init__(self, problem: Problem, location: str | Path) -> None:
         optuna.logging.set_verbosity(optuna.logging.ERROR)
-        self.location = None if storage is None else str(storage)
-        self.seen: set[int] = set()
-        self.polled = -np.inf
-        with self.guarded():
-            self.study = self._open()
-            ours = {"format_version": FORMAT_VERSION, "problem": fingerprint(problem)}
-            if NAME not in self.study.user_attrs:
-                self.study.set_user_attr(NAME, ours)
-            theirs = self.study.user_attrs[NAME]
+        self.trials: list[FrozenTrial] = []  # of all workers, as last read
+        self._location = str(location)
+        self._stamp = {"format_version": FORMAT_VERSION, "problem": fingerprint(problem)}
+        self._known: set[str] = set()  # designs read or written, by their encoded rows
+        self._inbox: deque[Finding] = deque()
+        self._unsaved: deque[FrozenTrial] = deque()
+        self._running: dict[str, int] = {}
+        self._tasks: queue.Queue[Callable[[], None] | None] = queue.Queue()
+        self._warned = False
+        try:
+            self._connect()
+            self._check()
+            self.worker = self._enrol()
+            self._read()
+        except DesignoptError:
+            raise
+        except Exception as error:
+            raise DesignoptError(explain(self._location, error)) from None
+        self._thread = threading.Thread(target=self._serve, daemon=True)
+        self._thread.start()
+
+    def news(self) -> list[Finding]:
+        """The designs that other workers, or earlier runs, have saved since the last call."""
+        return [self._inbox.popleft() for _ in range(len(self._inbox))]
+
+    def save(self, finding: Finding, score: float) -> None:
+        design = encode(finding)
+        if design["rows"] not in self._known:
+            self._known.add(design["rows"])
+            attributes = {"design": design, **self._stamp}
+            self._unsaved.append(create_trial(value=score, user_attrs=attributes))
+            self._tasks.put(self._write_designs)
+
+    def begin(self, choice: str, trial: FrozenTrial) -> None:
+        """Let the other workers know that a choice is taken."""
+
+        def write() -> None:
+            self._running[choice] = self._storage.create_new_trial(self._id, trial)
+
+        self._tasks.put(write)
+
+    def finish(self, choice: str, state: TrialState, score: float | None) -> None:
+        def write() -> None:
+            self._write_designs()  # a trial is never on record as finished without its design
+            values = None if score is None else [score]
+            self._storage.set_trial_state_values(self._running.pop(choice), state, values)
+
+        self._tasks.put(write)
+
+    def close(self, patience: float) -> bool:
+        """Write what is left and read once more. Returns whether every design is saved."""
+        self._tasks.put(None)
+        self._thread.join(patience)
+        return not self._unsaved
+
+    def _connect(self) -> None:
+        """Workers that start together race to make a database's tables, and the losers retry."""
+        deadline = time.monotonic() + _RACE_SECONDS
+        while True:
+            try:
+                self._storage = open_storage(self._location)
+                optuna.create_study(storage=self._storage, study_name=NAME, load_if_exists=True)
+                self._id = self._storage.get_study_id_from_name(NAME)
+                return
+            except (DesignoptError, ImportError, OSError):
+                raise
+            except Exception:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.2)
+
+    def _check(self) -> None:
+        if NAME not in self._storage.get_study_user_attrs(self._id):
+            self._storage.set_study_user_attr(self._id, NAME, self._stamp)
+        theirs, name = self._storage.get_study_user_attrs(self._id)[NAME], name_of(self._location)
         require(
             theirs["format_version"] <= FORMAT_VERSION,
-            f"{self.name} was written by a later designopt; upgrade to resume it",
+            f"{name} was written by a later designopt; upgrade to resume it",
         )
         require(
-            theirs["problem"] == ours["problem"],
-            f"{self.name} holds the search of a different problem; restore that problem to "
+            theirs["problem"] == self._stamp["problem"],
+            f"{name} holds the search of a different problem; restore that problem to "
             "resume it, or start afresh with another folder or storage",
         )
 
-    def _open(self, attempts: int = 4) -> optuna.Study:
-        """Workers that start together race to make a database's tables, and the losers retry."""
-        storage: Any = self.location
+    def _enrol(self) -> int:
+        """A number that no other worker has: that of a trial which only marks its arrival."""
+        mark = create_trial(state=TrialState.PRUNED, user_attrs={"worker": True})
+        return self._storage.get_trial(self._storage.create_new_trial(self._id, mark)).number
+
+    def _serve(self) -> None:
+        due = time.monotonic() + _POLL_SECONDS
+        while True:
+            with suppress(queue.Empty):
+                if (task := self._tasks.get(timeout=_POLL_SECONDS)) is None:
+                    break
+                self._attempt(task)
+            if time.monotonic() > due:
+                self._attempt(self._exchange)
+                due = time.monotonic() + _POLL_SECONDS
+        self._attempt(self._exchange)
+
+    def _attempt(self, task: Callable[[], None]) -> None:
         try:
-            if storage and "://" in storage:
-                storage = optuna.storages.RDBStorage(self._url())
-            elif storage:
-                # A worker killed while it holds the lock must not hold up the others for long.
-                lock = JournalFileOpenLock(storage, grace_period=3)
-                storage = JournalStorage(JournalFileBackend(storage, lock))
-            return optuna.create_study(storage=storage, study_name=NAME, load_if_exists=True)
-        except (DesignoptError, ImportError, OSError):
-            raise
-        except Exception:
-            if attempts == 1:
-                raise
-            time.sleep(0.3)
-            return self._open(attempts - 1)
-
-    def _url(self) -> str:
-        scheme, rest = str(self.location).split("://", 1)
-        require(
-            scheme.startswith("postgres"),
-            "the storage must be a journal file's path or a postgresql:// URL",
-        )
-        return f"{scheme if '+' in scheme else 'postgresql+psycopg'}://{rest}"
-
-    @property
-    def name(self) -> str:
-        """The storage as messages give it. A URL may hold a password anywhere, so none is shown."""
-        remote = "://" in str(self.location) or "@" in str(self.location)
-        return "the storage" if remote else str(self.location)
-
-    @contextmanager
-    def guarded(self) -> Iterator[None]:
-        """Turn a storage's failure into a message. Drivers quote URLs, so theirs are not passed on."""
-        try:
-            yield
-        except DesignoptError:
-            raise
-        except ImportError:
-            raise DesignoptError(
-                'PostgreSQL needs its driver: install designopt with the extra "postgres"'
-            ) from None
-        except OSError as error:
-            raise DesignoptError(f"cannot use {self.name}: {error.strerror}") from None
+            task()
         except Exception as error:
-            if self.location is None:
-                raise
-            mend = "check that it is a journal that designopt wrote"
-            if "://" in self.location:
-                mend = "check the URL's host, port, database, user and password"
-            raise DesignoptError(
-                f"cannot use {self.name} ({type(error).__name__}); {mend}"
-            ) from None
+            if not self._warned:
+                logging.getLogger("designopt").warning(
+                    "Progress is not being saved: %s. The search goes on, and will keep trying.",
+                    explain(self._location, error),
+                )
+            self._warned = True
 
-    def trials(self, *states: TrialState) -> list[FrozenTrial]:
-        with self.guarded():
-            return self.study.get_trials(deepcopy=False, states=states)
+    def _exchange(self) -> None:
+        self._write_designs()
+        self._read()
 
-    def enrol(self) -> int:
-        """A number that no other worker has: that of a trial that stands for nothing else."""
-        with self.guarded():
-            trial = self.study.ask()
-            self.study.tell(trial, state=TrialState.FAIL)
-        return trial.number
+    def _write_designs(self) -> None:
+        while self._unsaved:
+            self._storage.create_new_trial(self._id, self._unsaved[0])
+            self._unsaved.popleft()
 
-    def save(self, finding: Finding, score: float) -> None:
-        trial = optuna.trial.create_trial(value=score, user_attrs={"design": encode(finding)})
-        with self.guarded():
-            self.study.add_trial(trial)
-
-    def news(self, now: bool = False) -> list[Finding]:
-        """The designs saved since the last look, by any worker."""
-        if not now and time.perf_counter() - self.polled < _POLL_SECONDS:
-            return []
-        self.polled = time.perf_counter()
-        fresh = [
-            trial for trial in self.trials(TrialState.COMPLETE) if trial.number not in self.seen
-        ]
-        self.seen.update(trial.number for trial in fresh)
-        return [
-            decode(trial.user_attrs["design"]) for trial in fresh if "design" in trial.user_attrs
-        ]
+    def _read(self) -> None:
+        self.trials = self._storage.get_all_trials(self._id, deepcopy=False)
+        for trial in self.trials:
+            saved: dict[str, Any] = trial.user_attrs
+            # Two problems can both pass the check on a new storage, if they start at once.
+            ours = saved.get("problem") == self._stamp["problem"]
+            if ours and saved["design"]["rows"] not in self._known:
+                self._known.add(saved["design"]["rows"])
+                self._inbox.append(decode(saved["design"]))
