@@ -24,7 +24,7 @@ def compare(
     overwrite: output.Overwrite = False,
     as_json: output.Json = False,
 ) -> None:
-    """Set optimised designs beside conventional ones and your own, and say what they save."""
+    """Say what optimising saves over usual designs and your own."""
     import designopt
     from designopt.files.writing import output_folder
 

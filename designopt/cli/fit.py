@@ -48,7 +48,7 @@ def fit(
     overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
-    """Fit a pilot survey, and write a problem file with scenarios for what it leaves uncertain."""
+    """Fit a pilot survey, and write a problem file from it."""
     from designopt.files.pilot_problem import sites_path
     from designopt.files.writing import check_target, output_folder
 
@@ -112,17 +112,13 @@ def _summary(found: "PilotFit", shared: bool) -> str:
         lines.append(f"{name:24}{_number(estimate):>10}   {low} to {high}")
     if len(found.aic) > 1:
         best = min(found.aic.values())
-        lines.append("\nAIC above the best")
+        lines.append("\nAIC above the best (an anisotropic model is used only with --anisotropy)")
         for name, aic in found.aic.items():
             lines.append(f"{aic - best:10.1f}   {name}{' (used)' * (name == found.model)}")
-    return "\n".join(lines) + "\n"
+    return "\n".join(lines)
 
 
 def _number(value: float) -> str:
-    return (
-        f"{value:,.0f}"
-        if abs(value) >= 1000
-        else f"{value:.4g}"
-        if abs(value) >= 1
-        else f"{value:.3g}"
-    )
+    if abs(value) >= 1000:
+        return f"{value:,.0f}"
+    return f"{value:.4g}" if abs(value) >= 1 else f"{value:.3g}"

@@ -31,7 +31,7 @@ def frontier(
     overwrite: output.Overwrite = False,
     as_json: output.Json = False,
 ) -> None:
-    """Find the best error at each of a range of budgets, and say when to stop spending."""
+    """Find the best error at each budget, and when to stop spending."""
     import designopt
     from designopt.files.writing import output_folder
 

@@ -64,7 +64,9 @@ def _samples(evaluation: Evaluation) -> list[str]:
         key = SAMPLES[index]
         name = f"{key} ({sample.name})" if sample.name not in ("", key) else key
         made = f"{counted(new, 'observation')} at {counted(sites, 'site')}"
-        made = f"{made} and {counted(times, 'time')}" if new else "no new observations"
+        if len(evaluation.problem.times) > 1 or times > 1:
+            made += f" and {counted(times, 'time')}"
+        made = made if new else "no new observations"
         made += f", plus {old:,} existing" if old else ""
         lines.append(f"{name}: {made}; effective sample size {evaluation.ess[index]:,.2f}.")
     return lines
