@@ -1,6 +1,6 @@
 """How well, and how fast, pilots are fitted.
 
-    python benchmarks/pilots.py [DATA] [--pilots 200] [--only coverage|speed|replay]
+    python -m benchmarks.pilots [DATA] [--pilots 200] [--only coverage|speed|replay]
 
 Coverage and one timing use simulated pilots. The rest needs a DATA folder with meuse/samples.csv,
 irish_wind/{stations,daily_knots}.csv and de_pm10/{stations,daily}.csv: R's sp and gstat data sets.

@@ -1,7 +1,7 @@
 """Recompute Table 1 of Šaltytė-Benth and Dučinskas, and print it in Markdown.
 
-The paper does not give its sites, so each model is shown for a compact, a random and a spread
-placement of its 8 and 11 sites, all visited at three consecutive times.
+The paper does not give its sites, so each model is shown for a compact, a random, a spread and
+an optimised placement of its 8 and 11 sites, all visited at three consecutive times.
 """
 
 import numpy as np
@@ -66,6 +66,7 @@ def placements(problem: Problem) -> dict[str, tuple[float, float]]:
         "compact": sizes_at(problem, np.concatenate(clusters)),
         "random (median)": draws[len(draws) // 2],
         "spread": sizes_at(problem, spread(xy)),
+        "optimised": designopt.solve(problem).ess,
     }
 
 
