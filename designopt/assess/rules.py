@@ -99,16 +99,15 @@ def _spacing(problem: Problem, visits: Visits) -> Iterator[str]:
         return
     from scipy.spatial import KDTree
 
-    points = problem.sites.frame.measure(visits.xy)
+    measure, rule = problem.sites.frame.measure, f"sites.min_distance of {problem.min_distance:g}"
     old, _ = distinct_places(problem.snapped_existing.xy)
-    gap = KDTree(points).query(points, k=2)[0][:, 1]
-    rule = f"sites.min_distance of {problem.min_distance:g}"
+    from_old = KDTree(measure(old)).query(measure(visits.xy))[0]
+    if (close := (visits.site < 0) & (from_old > 0) & (from_old < problem.min_gap)).any():
+        yield f"sites break {rule} from existing sites: {_places(visits.xy[close])}"
+    new = visits.xy[from_old > 0]  # a return visit makes no new site
+    gap = KDTree(measure(new)).query(measure(new), k=2)[0][:, 1]
     if (close := gap < problem.min_gap).any():
-        yield f"sites as near as {gap.min():.6g} break {rule}: {_places(visits.xy[close])}"
-    if len(old):
-        gap = KDTree(problem.sites.frame.measure(old)).query(points)[0]
-        if (close := (visits.site < 0) & (gap > 0) & (gap < problem.min_gap)).any():
-            yield f"sites break {rule} from existing sites: {_places(visits.xy[close])}"
+        yield f"sites as near as {gap.min():.6g} break {rule}: {_places(new[close])}"
 
 
 def _places(xy: Floats) -> str:

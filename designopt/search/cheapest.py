@@ -8,18 +8,23 @@ import numpy as np
 
 from designopt.core import entry
 from designopt.core.ground import Ground, lay_ground
+from designopt.model.arrays import Ints
 from designopt.model.design import Design
 from designopt.model.errors import DesignoptError
 from designopt.model.problem import Problem
 from designopt.search.annealing import anneal, needs_windows
-from designopt.search.draft import Draft, to_design
+from designopt.search.draft import NO_ROWS, Draft, to_design
 from designopt.search.feasibility import check_rules
-from designopt.search.skeleton import pairings, skeleton
+from designopt.search.programme import cheapest_rows
+from designopt.search.skeleton import pairings, site_prices, skeleton
 from designopt.search.timer import Timer
 from designopt.search.walker import Start, Walker
 
 _SHAPES_TRIED = 8
 _REPAIR_SECONDS = 0.03
+_LARGE = 500  # observations from which the first construction that works will do
+_MOST_CELLS = 300  # sites by times, in an integer programme
+_SPARES = 3  # cheap times on a shortlist for each sample, and twice as many sites
 
 
 def cheapest_design(problem: Problem) -> Design:
@@ -29,54 +34,93 @@ def cheapest_design(problem: Problem) -> Design:
 
 
 def cheapest(problem: Problem, ground: Ground) -> Draft:
+    """Quick constructions first. Before a refusal, an integer programme has its say."""
     unlimited = ground._replace(rules=ground.rules._replace(budget=math.inf))
-    random, timer = np.random.default_rng(0), Timer(math.inf, False, threading.Event())
-    found: list[Draft] = []
-    failed: list[Start] = []
-    for pair, thrifty in product(islice(pairings(ground, False), _SHAPES_TRIED), (True, False)):
-        for packed in False, True:
-            rows = skeleton(ground, pair, random, thrifty, packed)
-            if len(rows) == pair[0].observations + pair[1].observations:
-                if draft := anneal(unlimited, Start.of(rows), 0.0, timer.take(0), random):
-                    if not ground.panel or len(draft.rows) == len(rows):
-                        found.append(draft)
-                    break
-                failed.append(Start.of(rows))
-        if found and len(found[0].rows) > 500:
-            break
-    for start in failed[:: max(len(failed) // 6, 1)] if not (found or ground.panel) else []:
-        if draft := _repair(unlimited, start, timer):
-            return draft
+    timer = Timer(math.inf, False, threading.Event())
+    found, failed = _constructions(unlimited, timer)
+    if not found and not ground.panel:
+        repairs = (_repair(unlimited, rows, timer) for rows in failed[:: 1 + len(failed) // 6])
+        found += islice(filter(None, repairs), 1)
+    best = min(found, key=lambda draft: draft.cost, default=None)
+    if best is None or best.cost > ground.rules.budget:
+        sites, times = _shortlist(ground, best.rows if best else next(iter(failed), NO_ROWS))
+        if 0 < len(sites) * len(times) <= _MOST_CELLS:
+            rows = cheapest_rows(ground, sites, times)
+            found += filter(None, [rows is not None and _checked(unlimited, rows, timer)])
     if not found:
-        raise DesignoptError(
-            f"no design was found that keeps every rule; {_suspect(problem, ground)}"
-        )
+        causes = _suspects(problem, ground)
+        raise DesignoptError(f"no design was found that keeps every rule; {causes}")
     return min(found, key=lambda draft: draft.cost)
 
 
-def _repair(ground: Ground, start: Start, timer: Timer) -> Draft | None:
+def _constructions(ground: Ground, timer: Timer) -> tuple[list[Draft], list[Ints]]:
+    """The skeletons of the cheapest shapes: those that keep the rules, and the rest."""
+    random, found, failed = np.random.default_rng(0), [], []
+    for pair, thrifty in product(islice(pairings(ground, False), _SHAPES_TRIED), (True, False)):
+        for packed in False, True:
+            rows = skeleton(ground, pair, random, thrifty, packed)
+            whole = len(rows) == pair[0].observations + pair[1].observations
+            if whole and (draft := _checked(ground, rows, timer)):
+                found.append(draft)
+                break
+            failed.append(rows)
+        if found and len(found[0].rows) > _LARGE:
+            break
+    return found, failed
+
+
+def _checked(ground: Ground, rows: Ints, timer: Timer) -> Draft | None:
+    """The rows as a draft, if a chain takes them all."""
+    draft = anneal(ground, Start.of(rows), 0.0, timer.take(0), np.random.default_rng(0))
+    return draft if draft and len(draft.rows) == len(rows) else None
+
+
+def _shortlist(ground: Ground, rows: Ints) -> tuple[Ints, Ints]:
+    """All that is open where that is little, or else the rows' own and the cheapest others."""
+    rules, tariff = ground.rules, ground.tariff
+    sites, times = (np.flatnonzero(own.any(axis=0)) for own in (rules.open_sites, rules.open_times))
+    if len(sites) * len(times) <= _MOST_CELLS:
+        return sites, times
+    sites, times = np.union1d(rows[:, 1], rules.required.nonzero()[1]), np.unique(rows[:, 2])
+    for sample, grid in enumerate(ground.grids):
+        dates = np.flatnonzero(rules.open_times[sample])
+        prices = tariff.occasion[dates] + tariff.surcharge[sample, dates]
+        times = np.union1d(times, dates[np.argsort(prices)[:_SPARES]])
+        prices = site_prices(ground, sample, grid.sites, 1)
+        sites = np.union1d(sites, grid.sites[np.argsort(prices)[: 2 * _SPARES]])
+    return sites, times
+
+
+def _repair(ground: Ground, rows: Ints, timer: Timer) -> Draft | None:
     """A chain takes any move that brings a count nearer its bounds."""
-    if needs_windows(ground, start.size, 0):
+    if needs_windows(ground, len(rows), 0):
         return None
-    walker = Walker(ground, start.size, 0)
-    walker.load(start, timer)
+    walker = Walker(ground, len(rows), 0)
+    walker.load(Start.of(rows), timer)
     walker.state.temperature, span = 1.0, timer.take(_REPAIR_SECONDS)
-    walker.state.price = walker.state.usual_price = 10 / max(walker.cost, 1e-9) * start.size
+    walker.state.price = walker.state.usual_price = 10 / max(walker.cost, 1e-9) * len(rows)
     while span.left and not walker.feasible:
         walker.run(entry.ANNEAL, 1e-3, span)
     return walker.best(timer)
 
 
-def _suspect(problem: Problem, ground: Ground) -> str:
-    suspects = {
-        f"the sites that are needed do not fit sites.min_distance = {problem.min_distance:g}, so "
-        "lower it or the counts": problem.min_distance,
-        "the counts do not fit max_per_occasion, so raise it or add times": problem.max_per_occasion,
-        "so many observations make the smooth correlation model singular, so give it a nugget "
-        "(such as 0.01) or lower the counts": ground.fragile,
-        "the counts clash with the existing observations, so add sites or times": len(
-            problem.existing
-        ),
-    }
-    causes = [cause for cause, applies in suspects.items() if applies]
-    return "; or ".join(causes) or "lower n_sites, n_times or n_observations, or give a nugget"
+def _suspects(problem: Problem, ground: Ground) -> str:
+    causes = []
+    if problem.min_distance:
+        causes.append(
+            f"the sites that are needed do not fit sites.min_distance = {problem.min_distance:g}, "
+            "so lower it or the counts"
+        )
+    if problem.max_per_occasion:
+        causes.append("the counts do not fit max_per_occasion, so raise it or add times")
+    if ground.fragile:
+        causes.append(
+            "so many observations make the smooth correlation model singular, so give it a nugget "
+            "(such as 0.01) or lower the counts"
+        )
+    if len(problem.existing):
+        causes.append("the counts clash with the existing observations, so add sites or times")
+    return "; or ".join(causes) or (
+        "the samples' regions hold too few sites for both, so lower n_sites, min_sites or "
+        "n_observations, or add candidates"
+    )

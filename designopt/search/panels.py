@@ -4,15 +4,13 @@ Diagonalising one axis turns c into a weighted sum of problems on the other, whi
 take as layers. Existing observations lie off the panel, so the reduction leaves them out.
 """
 
-import math
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from designopt.assess.panel import panel_modes
-from designopt.core.curves import Layer, tabulate
-from designopt.core.ground import OBSERVATIONS, OCCASIONS, SITES, TIMES, UNBOUNDED, Ground
+from designopt.core.curves import Curves, Layer, tabulate
+from designopt.core.ground import OBSERVATIONS, REQUIRED, SITES, UNBOUNDED, Ground
 from designopt.core.nearby import build_grid
 from designopt.model.arrays import Floats, Ints, Mask
 from designopt.model.limits import MAX_TRACE
@@ -21,6 +19,8 @@ from designopt.search.draft import NO_ROWS
 
 _MODES = 2  # a Gauss rule of so many nodes stands for all of an axis's modes
 _PATCH = 300  # sites whose modes stand for those of a larger panel
+_SAFE_NUGGET = 1e-4  # from here up the conditioning guard cannot bind
+_ROWS = slice(OBSERVATIONS, OBSERVATIONS + 2)
 
 
 def gauss_rule(nodes: Floats, weights: Floats, size: int = _MODES) -> tuple[Floats, Floats]:
@@ -38,57 +38,30 @@ def gauss_rule(nodes: Floats, weights: Floats, size: int = _MODES) -> tuple[Floa
     return np.clip(values, 0, 1), total * vectors[0] ** 2
 
 
-def _counts(ground: Ground, kept: list[int]) -> tuple[Ints, Ints]:
-    least, most = np.zeros(8, np.int64), np.full(8, UNBOUNDED)
-    least[kept], most[kept] = ground.rules.least[kept], ground.rules.most[kept]
-    return least, most
-
-
-def _per_unit(ground: Ground, least: Ints, most: Ints, units: Ints) -> None:
-    """Bound the rows of a reduced problem, each of which stands for `units` observations."""
-    pair = slice(OBSERVATIONS, OBSERVATIONS + 2)
-    least[pair] = np.maximum(-(-ground.rules.least[pair] // units), 1)
-    most[pair] = ground.rules.most[pair] // units
-
-
-def _tabulate(
-    ground: Ground, times: Floats, layers: Callable[[int], tuple[list[Layer], float]]
-) -> Ground:
-    first, second = (tabulate(own, times, MAX_TRACE / trace) for own, trace in map(layers, (0, 1)))
-    return ground._replace(curves=(first, second), times=times, existing=NO_ROWS, panel=False)
-
-
 def site_ground(problem: Problem, ground: Ground, dates: Mask) -> Ground:
     """One time, at which an observation is a site with all of its visits."""
-    rules, tariff, visits = ground.rules, ground.tariff, dates.sum(axis=1)
+    rules, tariff, visits, used = ground.rules, ground.tariff, dates.sum(axis=1), dates.any(axis=0)
+    first, second = (_site_curves(problem, sample, dates[sample]) for sample in range(2))
 
-    def layers(sample: int) -> tuple[list[Layer], float]:
-        found, trace = [], 1.0
-        for case, scenario in enumerate(problem.cases):
-            model = scenario.correlations[sample]
-            modes = panel_modes(model, problem.times.values[dates[sample]])
-            trace = max(trace, (modes.contrasts**2).sum() * (model.nugget < 1e-4))
-            for nugget, share in zip(*gauss_rule(modes.nuggets, modes.weights), strict=True):
-                found.append(
-                    Layer(replace(model, time=None, nugget=nugget, site_effect=0.0), case, share)
-                )
-        return found, trace
-
-    least, most = _counts(ground, [SITES, SITES + 1, 7])
-    _per_unit(ground, least, most, visits)
+    least, most = _bounds(ground, [SITES, SITES + 1, REQUIRED])
+    least[_ROWS] = np.maximum(-(-rules.least[_ROWS] // visits), 1)
     cap, together = rules.max_per_occasion.max(), dates.all(axis=0).any()
-    most[SITES : SITES + 2] = np.minimum(most[SITES : SITES + 2], cap)
+    most[_ROWS] = np.minimum(rules.most[_ROWS] // visits, cap)
     open_sites = rules.open_sites
-    if len(clashes := _revisits(ground)):
-        open_sites, clashes = open_sites.copy(), clashes[dates[clashes[:, 0], clashes[:, 2]]]
-        open_sites[clashes[:, 0], clashes[:, 1]] = False
-    return _tabulate(ground, np.zeros(1), layers)._replace(
+    if len(old := _revisits(ground)):
+        sample, site, _ = old[dates[old[:, 0], old[:, 2]]].T
+        open_sites = open_sites.copy()
+        open_sites[sample, site] = False
+    return ground._replace(
+        times=np.zeros(1),
+        existing=NO_ROWS,
+        curves=(first, second),
         tariff=tariff._replace(
             observation=tariff.observation * visits[:, None] + tariff.site,
             site=np.zeros((2, 1)),
-            occasion=np.array([tariff.occasion @ dates.any(axis=0)]),
+            occasion=np.array([tariff.occasion @ used]),
             surcharge=(tariff.surcharge * dates).sum(axis=1, keepdims=True),
-            travel=tariff.travel * float(dates.any(axis=0).sum()),  # no date's tour is longer
+            travel=tariff.travel * float(used.sum()),  # no date's tour is longer
         ),
         rules=rules._replace(
             open_sites=open_sites,
@@ -98,45 +71,48 @@ def site_ground(problem: Problem, ground: Ground, dates: Mask) -> Ground:
             max_per_occasion=np.array([cap if together else UNBOUNDED]),
         ),
         multiplicity=visits.astype(float),
+        panel=False,
     )
 
 
-def date_ground(problem: Problem, ground: Ground, rows: Ints, fare: float) -> Ground:
-    """One site for each sample, at which an observation is a date with all of its sites."""
+def _site_curves(problem: Problem, sample: int, dates: Mask) -> Curves:
+    layers, trace = [], 1.0
+    for case, scenario in enumerate(problem.cases):
+        model = scenario.correlations[sample]
+        modes = panel_modes(model, problem.times.values[dates])
+        if model.nugget < _SAFE_NUGGET:
+            trace = max(trace, (modes.contrasts**2).sum())
+        for nugget, share in zip(*gauss_rule(modes.nuggets, modes.weights), strict=True):
+            spatial = replace(model, time=None, nugget=nugget, site_effect=0.0)
+            layers.append(Layer(spatial, case, share))
+    return tabulate(layers, np.zeros(1), MAX_TRACE / trace)
+
+
+def date_ground(problem: Problem, ground: Ground, rows: Ints, dates: Mask, fare: float) -> Ground:
+    """One site for each sample, at which an observation is a date with all of its sites.
+
+    Each sample keeps its number of `dates`, and each occasion pays the `fare` of a tour.
+    """
     rules, tariff = ground.rules, ground.tariff
     sites = [rows[rows[:, 0] == sample, 1] for sample in range(2)]
     counts = np.array([len(own) for own in sites])
-
-    def layers(sample: int) -> tuple[list[Layer], float]:
-        points, found, trace = ground.points[sites[sample]], [], 1.0
-        patch = points[np.argsort(np.linalg.norm(points - points[0], axis=1))[:_PATCH]]
-        for case, scenario in enumerate(problem.cases):
-            model = scenario.correlations[sample]
-            spread, vectors = np.linalg.eigh(model.in_space(patch, patch))
-            own = model.nugget + model.site_effect
-            variance = np.maximum(model.sill * spread + own, 1e-12)
-            trace = max(trace, (1 / variance).sum() * (model.nugget < 1e-4))
-            weights = vectors.sum(axis=0) ** 2 / variance * len(points) / len(patch)
-            for private, share in zip(*gauss_rule(own / variance, weights), strict=True):
-                lasting = private * model.site_effect / own if own else 0.0
-                nugget = min(max(private - lasting, 0.0), 1 - lasting)
-                found.append(Layer(replace(model, nugget=nugget, site_effect=lasting), case, share))
-        return found, trace
+    first, second = (_date_curves(problem, s, ground.points[sites[s]]) for s in range(2))
 
     def total(price: Floats) -> Floats:
-        return np.array(
-            [[price[s, np.minimum(sites[s], price.shape[1] - 1)].sum()] for s in (0, 1)]
-        )
+        return np.array([[price[s].take(sites[s], mode="clip").sum()] for s in range(2)])
 
-    least, most = _counts(ground, [TIMES, TIMES + 1, OCCASIONS])
-    _per_unit(ground, least, most, counts)
-    open_times, clashes = rules.open_times.copy(), _revisits(ground)
-    clashes = clashes[np.isin(clashes[:, 1], rows[:, 1])]
-    open_times[clashes[:, 0], clashes[:, 2]] = False
+    least, most = _bounds(ground, [])
+    least[_ROWS] = most[_ROWS] = dates.sum(axis=1)
+    open_times, old = rules.open_times.copy(), _revisits(ground)
+    sample, _, time = old[np.isin(old[:, 1], rows[:, 1])].T
+    open_times[sample, time] = False
     points, own_site = np.zeros((2, 3)), np.eye(2, dtype=bool)
     together = counts.sum() <= rules.max_per_occasion.max()
-    return _tabulate(ground, problem.times.values, layers)._replace(
+    return ground._replace(
         points=points,
+        times=problem.times.values,
+        existing=NO_ROWS,
+        curves=(first, second),
         grids=(build_grid(points, own_site[0]), build_grid(points, own_site[1])),
         tariff=tariff._replace(
             observation=total(tariff.observation),
@@ -155,7 +131,34 @@ def date_ground(problem: Problem, ground: Ground, rows: Ints, fare: float) -> Gr
             min_gap=0.0,
         ),
         multiplicity=counts.astype(float),
+        panel=False,
     )
+
+
+def _date_curves(problem: Problem, sample: int, points: Floats) -> Curves:
+    patch = points[np.argsort(np.linalg.norm(points - points[0], axis=1))[:_PATCH]]
+    layers, trace = [], 1.0
+    for case, scenario in enumerate(problem.cases):
+        model = scenario.correlations[sample]
+        spread, vectors = np.linalg.eigh(model.in_space(patch, patch))
+        own = model.nugget + model.site_effect
+        variance = np.maximum(model.sill * spread + own, 1e-12)
+        if model.nugget < _SAFE_NUGGET:
+            trace = max(trace, (1 / variance).sum())
+        weights = vectors.sum(axis=0) ** 2 / variance * len(points) / len(patch)
+        for private, share in zip(*gauss_rule(own / variance, weights), strict=True):
+            lasting = private * model.site_effect / own if own else 0.0
+            nugget = min(max(private - lasting, 0.0), 1 - lasting)
+            layers.append(Layer(replace(model, nugget=nugget, site_effect=lasting), case, share))
+    return tabulate(layers, problem.times.values, MAX_TRACE / trace)
+
+
+def _bounds(ground: Ground, kept: list[int]) -> tuple[Ints, Ints]:
+    """The least and the most of each count, with all but these set free."""
+    rules = ground.rules
+    least, most = np.zeros_like(rules.least), np.full_like(rules.most, UNBOUNDED)
+    least[kept], most[kept] = rules.least[kept], rules.most[kept]
+    return least, most
 
 
 def _revisits(ground: Ground) -> Ints:
@@ -164,16 +167,14 @@ def _revisits(ground: Ground) -> Ints:
     return old[(old[:, 1] < rules.open_sites.shape[1]) & (old[:, 2] < rules.open_times.shape[1])]
 
 
-def fare_of(reduced: Ground, rows: Ints, cost: float, occasions: int) -> float:
-    """What one date's tour costs, from the total of a design on the `site_ground`."""
+def fare_of(reduced: Ground, rows: Ints, cost: float) -> float:
+    """The part of a design's cost on the `site_ground` that its tours take."""
     tariff, sample = reduced.tariff, rows[:, 0]
     if not tariff.travel:
         return 0.0
-    prices = tariff.observation[sample, np.minimum(rows[:, 1], tariff.observation.shape[1] - 1)]
-    return (
-        max(cost - math.fsum(prices + tariff.surcharge[sample, 0]) - tariff.occasion[0], 0)
-        / occasions
-    )
+    site = np.minimum(rows[:, 1], tariff.observation.shape[1] - 1)
+    prices = tariff.observation[sample, site] + tariff.surcharge[sample, 0]
+    return max(cost - prices.sum() - tariff.occasion[0], 0.0)
 
 
 def expand(sites: Ints, dates: Mask) -> Ints:

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from designopt.core.ground import OBSERVATIONS, SITES, TIMES, Ground
-from designopt.model.arrays import Floats, Ints
+from designopt.model.arrays import Floats, Ints, Mask
 from designopt.model.correlation import distances
 from designopt.search.draft import NO_ROWS
 
@@ -26,50 +27,57 @@ def shapes(ground: Ground, sample: int, spread: bool) -> Ints:
 
     With `spread`, a free layout takes as many sites as it has observations for.
     """
-    rules = ground.rules
-    (n, sites, times), (most_n, most_sites, most_times) = (
-        bound[np.array([OBSERVATIONS, SITES, TIMES]) + sample]
-        for bound in (rules.least, rules.most)
-    )
-    if not (n or sites or times):
+    rules, kinds = ground.rules, np.array([OBSERVATIONS, SITES, TIMES]) + sample
+    least_count, least_sites, least_times = least = rules.least[kinds]
+    most_count, most_sites, most_times = rules.most[kinds]
+    if not least.any():
         return np.zeros((1, 3), np.int64)
-    available = np.count_nonzero(rules.open_sites[sample])
-    top = min(most_times, rules.open_times[sample].sum(), max(n, sites, times))
-    t = np.arange(max(times, 1), top + 1)
-    visits, cap = np.minimum(t, rules.max_visits[sample]), rules.max_per_occasion.max()
+    available = len(ground.grids[sample].sites)
+    top = min(most_times, rules.open_times[sample].sum(), least.max())
+    times = np.arange(max(least_times, 1), top + 1)
+    visits = np.minimum(times, rules.max_visits[sample])
     if ground.panel:
-        s = np.maximum(max(sites, 1), -(-n // t))
-        count, possible = s * t, visits == t
+        sites = np.maximum(max(least_sites, 1), _ceiling(least_count, times))
+        count, possible = sites * times, visits == times
     else:
-        count = np.maximum(max(n, sites), t)
-        s = np.maximum(sites, -(-count // visits))
+        count = np.maximum(max(least_count, least_sites), times)
+        sites = np.maximum(least_sites, _ceiling(count, visits))
         if spread:
-            s = np.maximum(s, np.minimum(count, min(most_sites, available // 3)))
-        possible = s <= count
-    possible &= (s <= min(most_sites, available)) & (count <= most_n) & (-(-count // t) <= cap)
-    found = np.column_stack([s, t, count])[possible]
+            sites = np.maximum(sites, np.minimum(count, min(most_sites, available // 3)))
+        possible = sites <= count
+    possible &= (sites <= min(most_sites, available)) & (count <= most_count)
+    possible &= _ceiling(count, times) <= rules.max_per_occasion.max()
+    found = np.column_stack([sites, times, count])[possible]
     if len(found) > _MOST_SHAPES:
         found = found[np.unique(np.geomspace(1, len(found), _MOST_SHAPES).astype(int)) - 1]
     return found
 
 
+def _ceiling(count: ArrayLike, size: ArrayLike) -> Ints:
+    """How many parts of a size hold a count."""
+    return -np.floor_divide(np.negative(count), size)
+
+
 def pairings(ground: Ground, spread: bool) -> Iterator[tuple[Shape, Shape]]:
     """Pairs of shapes, the cheapest first; of equals, those with the most times."""
-    tariff, options = ground.tariff, [shapes(ground, sample, spread)[::-1] for sample in range(2)]
-    alone = [
-        own[:, 0] * tariff.site[sample].min()
-        + own[:, 2] * (tariff.observation[sample].min() + tariff.surcharge[sample].min())
-        for sample, own in enumerate(options)
-    ]
-    (_, t1, n1), (_, t2, n2) = options[0].T[:, :, None], options[1].T[:, None, :]
-    occasions = np.maximum(np.maximum(t1, t2), -(-(n1 + n2) // ground.rules.max_per_occasion.max()))
+    rules, tariff = ground.rules, ground.tariff
+    first, second = (shapes(ground, sample, spread)[::-1] for sample in range(2))
+    (sites1, times1, count1), (sites2, times2, count2) = first.T[:, :, None], second.T[:, None, :]
+    site = tariff.site.min(axis=1)
+    each = tariff.observation.min(axis=1) + tariff.surcharge.min(axis=1)
     outing = tariff.occasion.min() + tariff.travel * ground.grids[0].cell
-    cost = alone[0][:, None] + alone[1] + occasions * outing
-    if not math.isfinite(ground.rules.budget) and spread:
+    occasions = np.maximum(times1, times2)
+    needed = _ceiling(count1 + count2, rules.max_per_occasion.max())
+    if ground.panel:
+        needed = np.where(sites1 + sites2 > rules.max_per_occasion.max(), times1 + times2, 0)
+    cost = sites1 * site[0] + count1 * each[0] + sites2 * site[1] + count2 * each[1]
+    cost = cost + np.maximum(occasions, needed) * outing
+    if spread and not math.isfinite(rules.budget):
         cost = np.zeros_like(cost)
+    cost[needed > rules.open_times.any(axis=0).sum()] = math.inf
     for flat in np.argsort(cost, axis=None, kind="stable"):
-        first, second = divmod(flat, len(options[1]))
-        yield Shape(*options[0][first].tolist()), Shape(*options[1][second].tolist())
+        i, j = divmod(flat, len(second))
+        yield Shape(*first[i].tolist()), Shape(*second[j].tolist())
 
 
 def skeleton(
@@ -83,50 +91,65 @@ def skeleton(
 
     `packed` takes sites in map order, which fits the most under a least distance.
     """
-    dates = choose_dates(ground, pair, random, thrifty)
+    dates = _dates(ground, pair, random, thrifty)
     required = [np.flatnonzero(own) for own in ground.rules.required]
     taken, parts = np.concatenate(required), [NO_ROWS]
+    room = ground.rules.max_per_occasion.copy()
     for sample in np.argsort([len(grid.sites) for grid in ground.grids]):
         shape, times = pair[sample], dates[sample]
         ranked = _ranked_sites(ground, sample, pair, times, random, thrifty, packed)
-        fresh = _apart(
-            ground, ranked[~np.isin(ranked, taken)], taken, shape.sites - len(required[sample])
-        )
+        lacking = shape.sites - len(required[sample])
+        fresh = _apart(ground, ranked[~np.isin(ranked, taken)], taken, lacking)
         sites, taken = np.concatenate([required[sample], fresh]), np.concatenate([taken, fresh])
         if len(sites) and len(times):
-            # This walk over the cells meets each once, and loads sites and times evenly.
-            k = np.arange(min(shape.observations, len(sites) * len(times)))
-            when = (k + k // math.lcm(len(sites), len(times))) % len(times)
-            parts.append(
-                np.column_stack([np.full(len(k), sample), sites[k % len(sites)], times[when]])
-            )
+            # Each time takes the next sites in turn, so the sites are loaded evenly.
+            loads = _loads(room[times].clip(max=len(sites)), shape.observations)
+            room[times] -= loads
+            when = np.repeat(times, loads)
+            where = np.resize(sites, len(when))
+            parts.append(np.column_stack([np.full(len(when), sample), where, when]))
     return np.vstack(parts)
 
 
-def choose_dates(
+def _loads(room: Ints, count: int) -> Ints:
+    """Share out a count as evenly as the room allows."""
+    loads = np.zeros_like(room)
+    while (left := count - loads.sum()) and len(spare := np.flatnonzero(loads < room)):
+        loads[spare[:left]] += max(left // len(spare), 1)
+        loads = np.minimum(loads, room)
+    return loads
+
+
+def _dates(
     ground: Ground, pair: tuple[Shape, Shape], random: np.random.Generator, thrifty: bool
 ) -> list[Ints]:
     """Each sample's times: shared where the limit on an occasion allows."""
     rules, tariff = ground.rules, ground.tariff
-    loads = [-(-shape.observations // max(shape.times, 1)) for shape in pair]
+    loads = [_ceiling(shape.observations, max(shape.times, 1)) for shape in pair]
     apart = sum(loads) > rules.max_per_occasion.max()
     used, chosen = np.zeros(len(tariff.occasion), bool), [NO_ROWS[:, 0]] * 2
+    clash = np.zeros_like(used)  # a site may already have been observed at a candidate time
+    if len(ground.existing) and (not thrifty or rules.required.any()):
+        clash = np.isin(np.arange(len(used)), ground.existing[:, 2])
     for sample in np.argsort(rules.open_times.sum(axis=1)):
         theirs = rules.open_times[1 - sample]
-        price = tariff.occasion * np.where(used, 0, np.where(theirs & (not apart), 0.5, 1))
-        price = (price + loads[sample] * tariff.surcharge[sample]) * thrifty
-        crowding = used * 2.0 + theirs if apart else np.zeros(len(used))
-        # A required site may already have been observed at a candidate time.
-        old = ground.existing[ground.existing[:, 2] < len(used)]
-        clash = (
-            np.isin(np.arange(len(used)), old[:, 2]) * (not thrifty or rules.required.any())
-            if len(old)
-            else crowding
-        )
-        keys = random.random(len(used)), ~used, price, clash, crowding, ~rules.open_times[sample]
-        chosen[sample] = np.lexsort(keys)[: pair[sample].times]
+        own_part = np.where(used, 0, np.where(theirs & (not apart), 0.5, 1))
+        price = (tariff.occasion * own_part + loads[sample] * tariff.surcharge[sample]) * thrifty
+        crowding = (2 * used + theirs) * apart
+        keys = ~rules.open_times[sample], crowding, clash, price, ~used, random.random(len(used))
+        chosen[sample] = np.lexsort(keys[::-1])[: pair[sample].times]
         used[chosen[sample]] = True
     return chosen
+
+
+def site_prices(ground: Ground, sample: int, sites: Ints, visits: float) -> Floats:
+    """What each site would cost with so many visits, and the way out to it."""
+    tariff, points = ground.tariff, ground.points
+    price = tariff.site[sample].take(sites, mode="clip")
+    price += visits * tariff.observation[sample].take(sites, mode="clip")
+    if tariff.travel:
+        price += tariff.travel * np.linalg.norm(points[sites] - points[tariff.depot], axis=1)
+    return price
 
 
 def _ranked_sites(
@@ -138,27 +161,23 @@ def _ranked_sites(
     thrifty: bool,
     packed: bool,
 ) -> Ints:
-    rules, tariff, sites = ground.rules, ground.tariff, ground.grids[sample].sites
+    """Enough of a sample's sites, in the order to take them."""
+    rules, tariff, old = ground.rules, ground.tariff, ground.existing
+    sites, shape = ground.grids[sample].sites, pair[sample]
     wanted = (200 if rules.min_gap else 8) * (pair[0].sites + pair[1].sites + 2)
-    varied = thrifty and (tariff.travel or tariff.site.shape[1] + tariff.observation.shape[1] > 2)
-    scarce = packed or wanted > len(ground.grids[1 - sample].sites) * 2
+    varied = tariff.travel or tariff.site.shape[1] > 1 or tariff.observation.shape[1] > 1
+    by_price, scarce = thrifty and varied, wanted > 2 * len(ground.grids[1 - sample].sites)
     if not packed:
-        count = len(sites) if varied or scarce else min(wanted, len(sites))
+        count = len(sites) if by_price or scarce else min(wanted, len(sites))
         sites = random.choice(sites, count, replace=False)
-    key = np.zeros(len(sites))
-    if varied:
-        visits = pair[sample].observations / max(pair[sample].sites, 1)
-        for price, weight in (tariff.site, 1.0), (tariff.observation, visits):
-            key += weight * price[sample, np.minimum(sites, price.shape[1] - 1)]
-        key += tariff.travel * np.linalg.norm(
-            ground.points[sites] - ground.points[tariff.depot], axis=1
-        )
-    last = np.zeros(len(sites), np.int64)
-    if scarce and not (varied and not packed):
-        last += rules.open_sites[1 - sample, sites]
-    if len(ground.existing):
-        last += 2 * np.isin(sites, ground.existing[np.isin(ground.existing[:, 2], times), 1])
-    return sites[np.lexsort([key, last])]
+    keys: list[Floats | Mask] = [np.zeros(len(sites))]  # the last decides first
+    if by_price:
+        keys.append(site_prices(ground, sample, sites, shape.observations / max(shape.sites, 1)))
+    if packed or (scarce and not by_price):
+        keys.append(rules.open_sites[1 - sample, sites])
+    if len(old):
+        keys.append(np.isin(sites, old[np.isin(old[:, 2], times), 1]))
+    return sites[np.lexsort(keys)]
 
 
 def _apart(ground: Ground, ranked: Ints, taken: Ints, count: int) -> Ints:
