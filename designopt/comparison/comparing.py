@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 MAX_DRAWS = 10_000
 METHODS = ("auto", "greedy", "anneal", "optuna")
 _SPREAD = (0.1, 0.9)
+_LEAST_SECONDS = 0.06  # a starved search at a lower budget would understate every saving
 
 
 @dataclass(frozen=True)
@@ -121,7 +122,7 @@ def compare(
     results = {method: searcher.search(problem, method) for method in METHODS}
     entries += [Entry(f"optimised ({name})", "optimised", [r]) for name, r in results.items()]
     best = results["auto"]
-    ladder = Ladder(best, replace(searcher, seconds=searcher.seconds / 4))
+    ladder = Ladder(best, replace(searcher, seconds=max(searcher.seconds / 4, _LEAST_SECONDS)))
 
     notes = ladder.notes
     conventional = Conventional(best, ladder.loss, seed)
