@@ -180,7 +180,8 @@ def main():
         f"draws) and frontiers ({POINTS} points) have {EACH} s a search; reports have none.",
         *("Job", *columns),
     )
-    for job in dict.fromkeys(job for cells in columns.values() for job in cells):
+    jobs = {job for cells in columns.values() for job in cells}
+    for job in sorted(jobs, key=lambda job: ("designopt" in job, job.lower())):
         measure.row(job, *(cells.get(job, "") for cells in columns.values()))
 
 

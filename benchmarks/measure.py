@@ -80,8 +80,8 @@ def command(*arguments, folder=None):
     return Process(*map(float, figures.split()), "\n".join(output))
 
 
-def write_keys(keys, folder):
-    path = Path(folder, "problem.toml")
+def write_keys(keys, folder, name="problem"):
+    path = Path(folder, f"{name}.toml")
     path.write_text(tomli_w.dumps(keys), encoding="utf-8")
     return path
 

@@ -10,15 +10,20 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measure import Run, timed, write_keys
+from benchmarks.measure import Run, timed
 
 
-def exchange(script, keys, repeats):
-    """The fastest run of a greedy-and-exchange script, with one BLAS thread or with two."""
+def exchange(script, path):
+    """The fastest run of a greedy-and-exchange script, with one BLAS thread or with two.
+
+    A quick one gets three tries at each.
+    """
     runs = []
     with tempfile.TemporaryDirectory() as folder:
-        line = [sys.executable, script, write_keys(keys, folder), Path(folder, "design.csv")]
-        for threads in "12" * repeats:
+        line = [sys.executable, script, path, Path(folder, "design.csv")]
+        for threads in "121212":
+            if len(runs) == 2 and min(runs).seconds > 2:
+                break
             environment = os.environ | {"OPENBLAS_NUM_THREADS": threads, "OMP_NUM_THREADS": threads}
             figures = json.loads(subprocess.check_output(line, env=environment))
             runs.append(Run(figures["seconds"], figures["aeer"]))

@@ -5,6 +5,7 @@ median of several seeds is as good as the rival. Needs the `bench` extra.
 """
 
 import argparse
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -18,13 +19,10 @@ NAMES = "paper-free", "paper-gaussian", "campaign", "twins", "region"
 LIMITS = 0.001 * np.sqrt(2) ** np.arange(23)  # to 2 s
 
 
-def rivals_on(name, baseline):
+def rivals_on(name, path, baseline):
     if name != "twins":
-        if not baseline.exists():
-            return {}
-        repeats = 1 if name == "region" else 3
-        return {"greedy and exchange": peers.exchange(baseline, PROBLEMS[name], repeats)}
-    half = peers.Half(designopt.load_problem(PROBLEMS[name]))
+        return {"greedy and exchange": peers.exchange(baseline, path)} if baseline.exists() else {}
+    half = peers.Half(designopt.load_problem(path))
     with threadpool_limits(1):
         half.run(peers.by_apricot)  # it imports and compiles
         return {
@@ -34,9 +32,9 @@ def rivals_on(name, baseline):
         }
 
 
-def race(name, rivals, seeds):
+def race(name, path, rivals, seeds):
     """Print a row for each rival, and return everyone's runs."""
-    problem = designopt.load_problem(PROBLEMS[name])
+    problem = designopt.load_problem(path)
     ours, _ = measure.climb(problem, min(run.aeer for run in rivals.values()), LIMITS, seeds)
     for rival, theirs in rivals.items():
         equal = next((run for run in ours if run.aeer <= theirs.aeer * (1 + 1e-9)), None)
@@ -44,7 +42,8 @@ def race(name, rivals, seeds):
         ratio = f"{theirs.seconds / run.seconds:,.1f}" if equal else "not reached"
         figures = (f"{each.aeer:.6g} | {each.seconds:.3g}" for each in (theirs, run))
         measure.row(name, rival, *figures, ratio)
-    ours.append(measure.median_run(problem, max(3 * ours[-1].seconds, 0.5), 1))
+    later = [limit for limit in (0.03, 0.1, 0.3, 1) if limit > 1.5 * ours[-1].seconds]
+    ours += [measure.median_run(problem, limit, 1) for limit in later]
     return {"designopt": ours} | {rival: [run] for rival, run in rivals.items()}
 
 
@@ -53,6 +52,7 @@ def main():
     parser.add_argument(
         "--only", nargs="+", choices=[*NAMES, "scaling"], default=[*NAMES, "scaling"]
     )
+    parser.add_argument("--also", nargs="+", type=Path, default=[], metavar="PROBLEM.toml")
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument(
         "--baseline",
@@ -68,11 +68,16 @@ def main():
         "Time to equal quality. On twins a rival solves one sample, and designopt both.",
         *("Problem", "Rival", "Its AEER", "Its seconds", "Our AEER", "Our seconds", "Times faster"),
     )
-    races = {
-        name: race(name, rivals, options.seeds)
-        for name in NAMES
-        if name in options.only and (rivals := rivals_on(name, options.baseline))
-    }
+    races = {}
+    with tempfile.TemporaryDirectory() as folder:
+        paths = {
+            name: measure.write_keys(PROBLEMS[name], folder, name)
+            for name in NAMES
+            if name in options.only
+        }
+        for name, path in (paths | {path.stem: path for path in options.also}).items():
+            if rivals := rivals_on(name, path, options.baseline):
+                races[name] = race(name, path, rivals, options.seeds)
     if races:
         figure, panels = measure.panels(len(races))
         for axes, (name, series) in zip(panels, races.items(), strict=True):
