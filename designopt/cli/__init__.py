@@ -4,10 +4,11 @@ import logging
 import os
 import signal
 import sys
-import threading
+from typing import Annotated
 
 import typer
 
+from designopt import __version__
 from designopt.cli.compare import compare
 from designopt.cli.evaluate import evaluate
 from designopt.cli.export import export
@@ -29,8 +30,18 @@ app = typer.Typer(
 )
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"designopt {__version__}")
+        raise typer.Exit
+
+
 @app.callback()
-def _root() -> None:
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
     pass
 
 
@@ -63,9 +74,9 @@ def main() -> None:
     except DesignoptError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
-    except SystemExit as ending:
-        # Python can crash if it shuts down around a thread that is still compiling.
-        if ending.code == 130 and threading.active_count() > 1:
-            sys.stdout.flush()
-            os._exit(130)
-        raise
+    except (KeyboardInterrupt, SystemExit) as ending:
+        if getattr(ending, "code", 130) != 130:
+            raise
+        # An orderly shutdown is slow, and can crash around a thread that is still compiling.
+        sys.stdout.flush()
+        os._exit(130)

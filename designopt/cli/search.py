@@ -45,7 +45,10 @@ def search(
     overwrite: output.Overwrite = False,
     json: output.Json = False,
 ) -> None:
-    """Find the best design, and write design.csv, result.json and map.png."""
+    """Find the best design.
+
+    Writes design.csv, result.json and map.png. Ctrl-C writes the best design so far.
+    """
     problem = output.open_problem(problem_file, example)
 
     import designopt

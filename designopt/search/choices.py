@@ -2,12 +2,15 @@
 
 import math
 import zlib
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 import optuna
 from optuna.distributions import BaseDistribution, IntDistribution
 from optuna.trial import TrialState, create_trial
 
+from designopt.search.plans import Plan
 from designopt.search.runs import Run
 from designopt.search.schedule import HOT, WARM
 from designopt.search.session import Session
@@ -15,6 +18,8 @@ from designopt.search.timer import Timer
 
 _ASK_WORK = 2e6  # what the sampler does for one trial, in the kernels' units
 _REDRAWS = 20
+_SKEW = 12  # the most by which T2's visits differ from T1's, in tenths of their log
+_EXPLORE = 0.35  # the share of trials that go to a plan not yet tried
 
 Params = dict[str, Any]
 
@@ -40,11 +45,8 @@ class Chooser:
         )
         self.spent: set[str] = set()  # choices that any worker has begun
         self.learnt: set[str] = set()  # those whose outcome the sampler has, or will have
-        self.openings = [
-            {"visits": plan.visits[0], "extra": max(plan.occasions - max(plan.visits), 0) + 1}
-            | {"share": 5, "heat": 0, "warm": 0, "skew": 0}
-            for plan in [session.guess, *session.structure.neighbours(session.guess, 1.3)]
-        ]
+        self.plans: set[Plan] = set()  # those that have been an opening
+        self.openings = [session.guess, *session.structure.neighbours(session.guess, 1.3)]
 
     def ask(self, timer: Timer) -> list[Attempt]:
         """A new trial for each thread, or fewer when the choices run out."""
@@ -72,8 +74,11 @@ class Chooser:
                     )
 
     def _ask_one(self) -> Attempt | None:
+        if not self.openings and self.session.random.random() < _EXPLORE:
+            self.openings = list(islice(self._untried(), 1))
         while self.openings:
-            if attempt := self._claim(self.openings.pop(0)):
+            self.plans.add(plan := self.openings.pop(0))
+            if attempt := self._claim(_params_of(plan)):
                 return attempt
         sampled = self.memory.ask(self.space)
         if attempt := self._claim(sampled.params, sampled):
@@ -86,6 +91,13 @@ class Chooser:
             ):
                 return attempt
         return None
+
+    def _untried(self) -> Iterator[Plan]:
+        """Plans one step from those tried, the best first. The sampler can overlook them."""
+        structure = self.session.structure
+        centres = [found.plan._replace(share=0.5) for found in self.session.ranked()]
+        near = (structure.neighbours(centre, 1.0) for centre in [*centres, *sorted(self.plans)])
+        return (plan for plans in near for plan in plans if plan not in self.plans)
 
     def _claim(self, params: Params, trial: optuna.Trial | None = None) -> Attempt | None:
         """Begin a trial, unless its choice is spent. Each design to start from is a new choice."""
@@ -122,10 +134,17 @@ def _space(session: Session) -> dict[str, BaseDistribution]:
     if most > 1:
         space["visits"] = IntDistribution(1, most, log=True)
     if most > 1 and session.ground.panel:
-        space["skew"] = IntDistribution(-6, 6)  # tenths by which T2's visits differ from T1's
+        space["skew"] = IntDistribution(-_SKEW, _SKEW)
     if structure.charged:
         space["extra"] = IntDistribution(1, structure.dates, log=True)  # occasions past the visits
     return space
+
+
+def _params_of(plan: Plan) -> Params:
+    first, second = plan.visits
+    skew = min(max(round(10 * math.log(second / first)), -_SKEW), _SKEW)
+    extra = max(plan.occasions - max(plan.visits), 0) + 1
+    return {"visits": first, "skew": skew, "extra": extra, "share": 5, "heat": 0, "warm": 0}
 
 
 def _run_of(session: Session, params: Params) -> Run:

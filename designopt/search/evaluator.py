@@ -4,12 +4,15 @@ import math
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any, cast
 
+import numba
 import numpy as np
 
 from designopt.core import entry
 from designopt.core.ground import UNBOUNDED, lay_ground
 from designopt.core.inverse import MAX_MOVE
+from designopt.model.arrays import Ints
 from designopt.model.design import Design
 from designopt.model.errors import require
 from designopt.model.limits import check_limit
@@ -19,6 +22,7 @@ from designopt.search.timer import Timer
 from designopt.search.walker import Start, Walker
 
 MAX_DENSE = 4000
+_LONGEST_MOVE = MAX_MOVE // 2
 
 Candidate = tuple[int, int, int]  # sample (0 or 1), index of the site, index of the time
 
@@ -31,17 +35,25 @@ class Evaluator:
     """
 
     def __init__(self, problem: Problem, design: Design) -> None:
-        check_limit(len(design), MAX_DENSE, "observations in an Evaluator", "use evaluate")
-        ground = lay_ground(replace(problem, budget=math.inf))
-        ground.rules.least[:], ground.rules.most[:] = 0, UNBOUNDED
         self.problem = problem
-        self._walker = Walker(ground, len(design) + MAX_MOVE // 4, seed=0)
-        self._walker.load(Start.of(to_rows(problem, design)), Timer(0, False, threading.Event()))
+        self._ground = lay_ground(replace(problem, budget=math.inf))
+        self._ground.rules.least[:], self._ground.rules.most[:] = 0, UNBOUNDED
+        self._load(to_rows(problem, design))
         require(
-            len(self._walker.rows) == len(design),
+            len(self._numbers) == len(design),
             "the design has observations that are no candidates, break a rule on places or times, "
             "or make the correlation matrix singular; evaluate(problem, design).broken lists them",
         )
+
+    def _load(self, rows: Ints) -> None:
+        """Start a chain with room for the design to grow by a half, and by a move beyond."""
+        check_limit(len(rows), MAX_DENSE, "observations in an Evaluator", "use evaluate")
+        self._room = len(rows) + len(rows) // 2
+        self._walker = Walker(self._ground, len(rows) + _LONGEST_MOVE, seed=0)
+        self._walker.load(Start.of(rows), Timer(0, False, threading.Event()))
+        # Numba would take longer to work out the chain's type, on each call, than a move takes.
+        arguments = self._walker.chain, entry.WEIGH, 0.0, 0, 0
+        self._run = cast(Any, entry.run).compile(tuple(map(numba.typeof, arguments)))
         self._read()
 
     def _read(self) -> None:
@@ -63,21 +75,23 @@ class Evaluator:
     def score(self, drop: Sequence[Candidate] = (), add: Sequence[Candidate] = ()) -> float:
         """The AEER after a move; infinite if a rule or the conditioning guard refuses it."""
         allowed = self._move(entry.WEIGH, drop, add)
-        return float(self._walker.state.new_aeer) if allowed else math.inf
+        return float(self._walker.state["new_aeer"]) if allowed else math.inf
 
     def apply(self, drop: Sequence[Candidate] = (), add: Sequence[Candidate] = ()) -> float:
         """Make a move, and return the new AEER."""
         allowed = self._move(entry.COMMIT, drop, add)
         require(allowed, "the move breaks a rule on places or times, or the conditioning guard")
         self._read()
+        if len(self._numbers) > self._room:
+            self._load(self._walker.rows[:, :3])
         return self.aeer
 
     def _move(self, job: int, drop: Sequence[Candidate], add: Sequence[Candidate]) -> bool:
         chain, sites, times = self._walker.chain, len(self.problem.sites), len(self.problem.times)
-        rows, numbers = chain.current.rows, {self._numbers.get(tuple(each)) for each in drop}
-        require(len(drop) + len(add) <= MAX_MOVE // 2, f"a move takes at most {MAX_MOVE // 2} rows")
+        rows, numbers = chain.current.rows, {self._numbers.get(tuple(each), -1) for each in drop}
+        require(len(drop) + len(add) <= _LONGEST_MOVE, f"a move takes at most {_LONGEST_MOVE} rows")
         require(
-            None not in numbers and len(numbers) == len(drop),
+            -1 not in numbers and len(numbers) == len(drop),
             "drop must list different observations of the design",
         )
         for at, number in enumerate(numbers):
@@ -88,4 +102,4 @@ class Evaluator:
                 "add must list (sample, site, time) indices of candidates",
             )
             rows[at, :3] = sample, site, time
-        return bool(entry.run(chain, job, 0.0, len(drop), len(add)))
+        return bool(self._run(chain, job, 0.0, len(drop), len(add)))

@@ -134,7 +134,7 @@ def _join(session: Session, storage: str | Path, stop: threading.Event) -> None:
     session.study = study = unless_stopped(lambda: Study(session.problem, storage), stop)
     session.findings += study.news()
     if study.worker:  # the first keeps its seed, so that saving progress changes no design
-        session.random = np.random.default_rng([session.random.integers(2**63), study.worker])
+        session.random = np.random.default_rng([int(session.random.integers(2**63)), study.worker])
 
 
 def _start_from(session: Session, design: Design, timer: Timer) -> None:

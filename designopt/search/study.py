@@ -95,7 +95,8 @@ class Study:
         while True:
             try:
                 self._storage = open_storage(self._location)
-                optuna.create_study(storage=self._storage, study_name=NAME, load_if_exists=True)
+                if NAME not in optuna.get_all_study_names(self._storage):
+                    optuna.create_study(storage=self._storage, study_name=NAME)
                 self._id = self._storage.get_study_id_from_name(NAME)
                 return
             except (DesignoptError, ImportError, OSError):

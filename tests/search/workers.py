@@ -1,0 +1,42 @@
+"""Searches in processes of their own, and a view of the study that they share."""
+
+import subprocess
+import sys
+import time
+
+import optuna
+from optuna.trial import TrialState
+
+from designopt.search.storage import open_storage
+from designopt.search.study import NAME
+
+COMMAND = sys.executable, "-c", "from designopt.cli import main; main()"
+
+
+def launch(*words, **options):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen([*COMMAND, "search", *map(str, words)], **pipes | options)
+
+
+def wait_until(condition, *processes):
+    deadline = time.monotonic() + 200  # long enough to compile
+    while not condition():
+        for process in processes:
+            assert process.poll() is None, process.communicate()
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def stored_trials(location):
+    storage = open_storage(str(location))
+    if NAME not in optuna.get_all_study_names(storage):
+        return []
+    return optuna.load_study(study_name=NAME, storage=storage).trials
+
+
+def finished(trials):
+    return [t for t in trials if t.params and t.state in (TrialState.COMPLETE, TrialState.PRUNED)]
+
+
+def least_value(trials):
+    return min(trial.value for trial in trials if trial.value is not None)
