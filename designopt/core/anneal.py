@@ -43,7 +43,10 @@ def _walk(chain: Chain, moves: int, until: float) -> None:
         change += state.price * spent * (1 + state.stiffness * excess)
         if change < math.inf and (
             change < -1e-13
-            or (change < 12 * state.temperature and uniform(state) < math.exp(-change / state.temperature))
+            or (
+                change < 12 * state.temperature
+                and uniform(state) < math.exp(-change / state.temperature)
+            )
             or (state.faults and faults(chain.ground, chain.ledger) < state.faults)
         ):
             chain.yields[arm, 1] += take(chain) * abs(change)
@@ -64,5 +67,7 @@ def anneal(chain: Chain, until: float) -> None:
         _walk(chain, 2**62, until)
     while chain.state.work < until:
         open_window(chain)
-        _walk(chain, window.moves * (chain.blocks[0].count.held + chain.blocks[1].count.held), until)
+        _walk(
+            chain, window.moves * (chain.blocks[0].count.held + chain.blocks[1].count.held), until
+        )
         close_window(chain)

@@ -199,7 +199,9 @@ def add(chain: Chain, sample: int, site: int, time: int) -> bool:
     """Add an observation. False if a rule, the window or the room in the block forbids it."""
     ground, ledger, window, block = chain.ground, chain.ledger, chain.window, chain.blocks[sample]
     count = block.count
-    if count.drops + count.adds == len(block.dropped) or count.held + count.adds == len(block.member):
+    if count.drops + count.adds == len(block.dropped) or count.held + count.adds == len(
+        block.member
+    ):
         return False
     if window.room:
         x, y = ground.points[site, 0], ground.points[site, 1]

@@ -48,7 +48,9 @@ def _slopes(chain: Chain) -> None:
             c = 0.0
             for other in range(len(case)):
                 c += share[other] * block.value[other] * (case[other] == case[layer])
-            chain.total[sample, layer] = share[layer] * chain.ground.terms[case[layer], sample] / c**2
+            chain.total[sample, layer] = (
+                share[layer] * chain.ground.terms[case[layer], sample] / c**2
+            )
 
 
 @inner
@@ -79,7 +81,10 @@ def _swap_in(chain: Chain, sample: int, site: int, time: int) -> bool:
                 gain -= slope[own, layer] * w * w / k
                 if own == sample:
                     u = block.vectors[layer, 0, slot]
-                    r, s = u * w / k - block.residual[layer, 0], block.border[layer, 0, 0] + u * u / k
+                    r, s = (
+                        u * w / k - block.residual[layer, 0],
+                        block.border[layer, 0, 0] + u * u / k,
+                    )
                     gain += slope[own, layer] * r * r / s
             for layer in range(len(block.value) * (own != sample)):
                 gain += slope[sample, layer] * (block.new_value[layer] - block.value[layer])

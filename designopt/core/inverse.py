@@ -149,7 +149,7 @@ def score(block: Block) -> bool:
                 source, target = border[i, j:], border[j, j:]
                 for m in range(rank - j):
                     target[m] -= factor * source[m]
-        if not value > 0:
+        if not value >= 0:
             return False
         block.new_value[layer] = value
     return True

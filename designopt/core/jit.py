@@ -11,6 +11,8 @@ from typing import Any, TypeVar
 
 import numba
 from numba import types
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from platformdirs import user_cache_dir
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -48,8 +50,26 @@ def kernel(function: Function) -> Function:
     return dispatcher
 
 
+class _Part(JITCodeLibrary):
+    """Code that is only ever linked into a kernel, where it is optimised once.
+
+    Numba would optimise it again for every level of its callers.
+    """
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+
+class _PartCompiler(Compiler):
+    def define_pipelines(self) -> Any:
+        state = self.state
+        state.library = _Part(state.targetctx.codegen(), state.func_id.func_qualname)
+        return super().define_pipelines()
+
+
 def _internal(function: Function, forceinline: bool) -> Function:
-    dispatcher = numba.njit(**_OPTIONS, no_cpython_wrapper=True, forceinline=forceinline)(function)
+    options = {"no_cpython_wrapper": True, "forceinline": forceinline}
+    dispatcher = numba.njit(**_OPTIONS, **options, pipeline_class=_PartCompiler)(function)
     resolve = dispatcher.get_call_template
     # Otherwise every literal argument, such as 0 or -1, gets a compilation of its own.
     dispatcher.get_call_template = lambda args, kws: resolve(tuple(map(types.unliteral, args)), kws)

@@ -80,7 +80,11 @@ def occupant(ground: Ground, ledger: Ledger, site: int) -> int:
 
 @inline
 def _square_gap(points: Floats, a: int, b: int) -> float:
-    dx, dy, dz = points[a, 0] - points[b, 0], points[a, 1] - points[b, 1], points[a, 2] - points[b, 2]
+    dx, dy, dz = (
+        points[a, 0] - points[b, 0],
+        points[a, 1] - points[b, 1],
+        points[a, 2] - points[b, 2],
+    )
     return dx * dx + dy * dy + dz * dz
 
 

@@ -33,7 +33,12 @@ def _pick(chain: Chain, sample: int) -> int:
 
 @inner
 def _site(chain: Chain, sample: int, origin: int, step: float) -> int:
-    ground, state, window, grid = chain.ground, chain.state, chain.window, chain.ground.grids[sample]
+    ground, state, window, grid = (
+        chain.ground,
+        chain.state,
+        chain.window,
+        chain.ground.grids[sample],
+    )
     other = _pick(chain, sample) if step == IN_USE else NOBODY
     if other != NOBODY:
         return chain.ledger.site[other]

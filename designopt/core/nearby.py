@@ -76,7 +76,9 @@ def _fill(grid: Grid, x: Floats, y: Floats, sites: Ints) -> int:
 
     for sweep in range(4):  # from each corner, as a distance transform does
         across, up = 1 - 2 * (sweep & 1), 1 - 2 * (sweep in (1, 2))
-        for column in range(0 if across > 0 else columns - 1, columns if across > 0 else -1, across):
+        for column in range(
+            0 if across > 0 else columns - 1, columns if across > 0 else -1, across
+        ):
             for row in range(0 if up > 0 else rows - 1, rows if up > 0 else -1, up):
                 if nearest[column, row] == column * rows + row:
                     continue

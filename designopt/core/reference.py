@@ -76,7 +76,9 @@ def _load_field(_: Any, builder: Any, reference: Reference, pointer: Any, name: 
 @intrinsic
 def _item(_: Any, pair: Any, index: Any) -> Any:
     signature = Reference(pair.target.dtype)(pair, types.intp)
-    return signature, lambda _, builder, __, args: cgutils.gep_inbounds(builder, args[0], 0, args[1])
+    return signature, lambda _, builder, __, args: cgutils.gep_inbounds(
+        builder, args[0], 0, args[1]
+    )
 
 
 @overload(operator.getitem, jit_options={"forceinline": True, "_nrt": False})

@@ -67,7 +67,9 @@ def _repeat(_: Any, number: Any) -> Any:
 @intrinsic
 def _multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
     def generate(_: Any, builder: Any, __: Any, args: Any) -> Any:
-        return builder.fadd(builder.fmul(*args[:2], flags=["contract"]), args[2], flags=["contract"])
+        return builder.fadd(
+            builder.fmul(*args[:2], flags=["contract"]), args[2], flags=["contract"]
+        )
 
     return _vector(a, b, c), generate
 

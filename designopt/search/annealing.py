@@ -5,20 +5,20 @@ import numpy as np
 from designopt.core import entry
 from designopt.core.ground import Ground
 from designopt.search.draft import Draft
-from designopt.search.schedule import K, Schedule
+from designopt.search.schedule import Schedule
 from designopt.search.sweeps import anneal_in_windows
-from designopt.search.timer import ALONE, WORK_A_SECOND, Crew, Timer
+from designopt.search.timer import ALONE, Crew, Timer
 from designopt.search.walker import Start, Walker
 
 _ALWAYS_DENSE, _NEVER_DENSE = 240, 3000  # observations
-_ENOUGH_MOVES = K("ENOUGH", 4000)  # for each observation; with fewer, cheaper moves in windows win
+_ENOUGH_MOVES = 4000  # for each observation; with fewer, cheaper moves in windows win
 _BATCHES = 40
 
 
 def move_seconds(ground: Ground, size: int) -> float:
     """About what a move costs in a dense chain."""
     held, layers = (size + len(ground.existing)) / 2, len(ground.curves[0].share)
-    return (150 + layers * held * (2 + held / 25)) / WORK_A_SECOND
+    return (200 + layers * held * (3 + held / 25)) * 1e-9
 
 
 def needs_windows(ground: Ground, size: int, seconds: float) -> bool:
@@ -34,7 +34,7 @@ def cool(walker: Walker, heat: float, timer: Timer, price: float = 0.0) -> None:
     schedule = Schedule.begin(walker, heat)
     if price:
         walker.state.price = walker.state.usual_price = price
-    batch = max(timer.left / _BATCHES, 2.5e-4)
+    batch = max(timer.left / _BATCHES, 4e-4)
     while timer.left:
         schedule.set(walker, timer.progress + batch / 2 / timer.seconds)
         walker.run(entry.ANNEAL, batch, timer)

@@ -34,13 +34,14 @@ def arms_for(ground: Ground, observations: int, windowed: bool) -> list[Arm]:
     kinds: dict[int, list[float]] = {}
     if not ground.panel:
         if sites > 1:
-            kinds |= {moves.SHIFT: near, moves.HOP: places}
+            kinds |= {moves.SHIFT: near, moves.HOP: [1.0, *places] if dates > 1 else places}
         if dates > 1:
             kinds |= {moves.RETIME: [*soon, IN_USE, ANYWHERE], moves.TRADE_TIMES: [IN_USE]}
         if resizable:
             kinds |= {moves.CONVERT: places, moves.ADD: places, moves.DROP: [IN_USE]}
     if ground.panel or (dates > 1 and sites > 1):
-        kinds[moves.SHIFT_SITE] = near[:1]
+        if not windowed:
+            kinds[moves.SHIFT_SITE] = near[:1]
         if ground.panel or tariff.site.any() or bound_sites:
             kinds |= {moves.SHIFT_SITE: [*near, ANYWHERE], moves.REPLACE_SITE: wide}
             kinds |= {moves.OPEN_SITE: wide, moves.CLOSE_SITE: [IN_USE]}

@@ -6,99 +6,108 @@ import numpy as np
 
 from designopt.search.annealing import move_seconds, needs_windows
 from designopt.search.plans import Plan
-from designopt.search.schedule import HOT, WARM, K
-from designopt.search.session import Session
+from designopt.search.schedule import HOT, WARM
+from designopt.search.session import Finding, Session
 from designopt.search.timer import Timer
 
-_SCOUT_MOVES = K("SCOUT", 300)  # for each observation, in a run that only ranks a plan
-_FULL_MOVES = K("FULL", 4000)  # past this, more runs pay better than longer ones
+_SCOUT_MOVES = 100  # for each observation, below which a run says little about its plan
+_FULL_MOVES = 3000  # past this, more runs pay better than longer ones
+_OVERHEAD = 0.006  # seconds of Python around a run
 _LONGEST_RUN = 120.0  # seconds; what a killed search can lose
-_WINDOW_MOVE = 5e-7  # seconds
+_WINDOW_MOVE = 1e-6  # seconds, for each layer
+
+
+def _rows_in_play(session: Session, plan: Plan) -> int:
+    reduced = session.structure.reducible and not len(session.ground.existing)
+    return math.ceil(session.size(plan) / (np.mean(plan.visits) if reduced else 1))
 
 
 def pass_seconds(session: Session, plan: Plan) -> float:
     """About what one move for each observation costs."""
-    size = session.size(plan)
-    if session.structure.reducible and not len(session.ground.existing):
-        size = math.ceil(size / np.mean(plan.visits))
-    layers = len(session.ground.curves[0].share) * (1 + session.structure.reducible)
-    return size * min(move_seconds(session.ground, size), 3 * layers * _WINDOW_MOVE)
+    size, layers = _rows_in_play(session, plan), len(session.ground.curves[0].share)
+    modes = 2 if session.structure.reducible else 1
+    return size * modes * min(move_seconds(session.ground, size), layers * _WINDOW_MOVE)
 
 
 def usual_seconds(session: Session) -> float:
     """The work that suits a problem's size, for a search with no time limit."""
-    runs = 3 if session.structure.fixed else 8
-    return float(np.clip(runs * _FULL_MOVES * pass_seconds(session, session.guess), 1.5, 30))
+    runs = 2 if session.structure.fixed else 6
+    return float(np.clip(runs * _FULL_MOVES * pass_seconds(session, session.guess), 2, 30))
 
 
-def scout(session: Session, heat: float, timer: Timer) -> None:
-    """Rank plans by short runs: a pattern search, with strides that shrink to one step."""
+def scout(session: Session, heat: float, stride: float, waves: int, timer: Timer) -> None:
+    """Rank plans by runs of equal length: a pattern search, whose stride shrinks to one step."""
     structure, jobs = session.structure, session.crew.jobs
-    seconds = min(_SCOUT_MOVES * pass_seconds(session, session.guess) + 0.004, timer.left / 4)
-    tried: set[Plan] = set()
-    queue, stride = [session.guess], 1.5
-    while timer.left and not structure.fixed:
-        centre = session.best.plan if session.best else session.guess
-        queue += structure.neighbours(centre, stride)
-        if not (queue := [plan for plan in dict.fromkeys(queue) if plan not in tried]):
-            if stride < 1.05:
+    shortest = _SCOUT_MOVES * pass_seconds(session, session.guess) + _OVERHEAD
+    if structure.fixed or timer.left < 2 * shortest:
+        return
+    seconds = max(min(timer.left / waves, 40 * shortest), shortest)
+    queue = _leaders(session, jobs)
+    centre, scores = queue[0], dict[Plan, float]()
+    while timer.left > seconds / 2:
+        queue = [
+            plan for plan in queue + structure.neighbours(centre, stride) if plan not in scores
+        ]
+        if not (plans := list(dict.fromkeys(queue))[:jobs]):
+            if stride < 1.1:
                 return
             stride = math.sqrt(stride)
             continue
-        tried.update(queue[:jobs])
-        session.perform([session.run(plan, heat) for plan in queue[:jobs]], timer.take(seconds))
-        queue = []
-
-
-def _wave(session: Session, plans: list[Plan], heat: float, warm: bool, timer: Timer) -> None:
-    """A run on each thread; or, where windows can share the threads out, one run."""
-    size = session.size(plans[0]) // (max(plans[0].visits) if session.structure.reducible else 1)
-    count = 1 if needs_windows(session.ground, size, timer.left) else session.crew.jobs
-    best = session.best
-    rows = best.draft.rows if warm and best else None
-    runs = [session.run(plans[i % len(plans)], heat, rows) for i in range(count)]
-    if not any(session.perform(runs, timer)) and session.best is None:
-        session.rescue()
+        runs = [session.run(plans[i % len(plans)], heat) for i in range(jobs)]
+        for run, draft in zip(runs, session.perform(runs, timer.take(seconds)), strict=True):
+            score = draft.score(session.ground.terms) if draft else math.inf
+            scores[run.plan] = min(score, scores.get(run.plan, math.inf))
+        centre, queue = min(scores, key=scores.__getitem__), []
 
 
 def _leaders(session: Session, count: int) -> list[Plan]:
     return [finding.plan for finding in session.ranked()[:count]] or [session.guess]
 
 
+def _wave(session: Session, origins: list[Plan] | list[Finding], heat: float, timer: Timer) -> None:
+    """A run on each thread, afresh or from designs; one run where windows share the work out."""
+    pairs = [(o.plan, o.draft.rows) if isinstance(o, Finding) else (o, None) for o in origins]
+    windows = needs_windows(session.ground, _rows_in_play(session, pairs[0][0]), timer.left)
+    count = 1 if windows and not session.problem.travel else session.crew.jobs
+    runs = [session.run(plan, heat, rows) for plan, rows in (pairs * count)[:count]]
+    if not any(session.perform(runs, timer)) and session.best is None:
+        session.rescue()
+
+
+def _spent(timer: Timer) -> bool:
+    return timer.left < min(0.02 * timer.seconds + 1e-3, 2 * _OVERHEAD)
+
+
 def greedy(session: Session, timer: Timer) -> None:
     """Rank plans by quick descents, then descend fully under the best. It ends when they settle."""
-    scout(session, 0.0, timer.share(0.5))
-    for warm in False, not session.structure.fixed:
-        if timer.left or not session.best:
-            _wave(session, _leaders(session, 1), 0.0, warm, timer.share(1 if warm else 0.7))
+    scout(session, 0.0, 1.5, 16, timer.share(0.5))
+    _wave(session, _leaders(session, 1), 0.0, timer.share(1.0 if session.structure.fixed else 0.7))
+    if timer.left and not session.structure.fixed:
+        _wave(session, session.ranked()[:1], 0.0, timer)
 
 
 def anneal(session: Session, timer: Timer) -> None:
     """Rank plans by short anneals, then make one long one on each thread."""
-    scout(session, HOT, timer.share(0.3))
-    while True:
-        _wave(session, _leaders(session, 1), HOT, False, timer.take(_LONGEST_RUN))
-        if timer.left < 0.02 * timer.seconds + 1e-3:
-            return
+    scout(session, HOT, 1.5, 16, timer.share(0.35))
+    while not (session.best and _spent(timer)):
+        _wave(session, _leaders(session, 1), HOT, timer.take(_LONGEST_RUN))
 
 
 def auto(session: Session, timer: Timer) -> None:
     """Rank plans, then take turns between fresh anneals of the leaders and reheats of the best."""
     if timer.left > 3 and session.structure.fixed and not session.best:
-        _wave(session, [session.guess], HOT, False, timer.share(0.03))  # something to stop with
-    scout(session, HOT, timer.share(0.3))
-    turn = 0
-    while True:
-        leaders = _leaders(session, 1 + round(3 * (1 - timer.progress)))
-        usual = min(_FULL_MOVES * pass_seconds(session, leaders[0]) + 0.004, _LONGEST_RUN)
-        warm = turn % 2 == 1 or (turn > 0 and timer.progress > 0.8)
-        seconds = usual * (0.5 if warm else 1)
-        span = timer.take(seconds if 1.4 * seconds < timer.left else math.inf)
-        if warm:
-            _wave(session, leaders[:1], WARM * session.random.uniform(0.6, 1.6), True, span)
+        _wave(session, [session.guess], HOT, timer.share(0.02))  # something to show if stopped
+    scout(session, HOT, 1.5, 16, timer.share(0.15))
+    scout(session, HOT, 1.0, 6, timer.share(0.25))
+    warm = False
+    while not (session.best and _spent(timer)):
+        leaders = _leaders(session, session.crew.jobs)
+        full = _FULL_MOVES * pass_seconds(session, leaders[0]) + _OVERHEAD
+        seconds = min(max(full, timer.seconds / 12), _LONGEST_RUN) * (0.5 if warm else 1)
+        span = timer.take(seconds if 1.5 * seconds < timer.left else math.inf)
+        if session.best and (warm or timer.progress > 0.85):
+            heat = WARM * session.random.uniform(0.6, 1.8)
+            _wave(session, session.ranked()[:1], heat, span)
         else:
-            shift = turn // 2 * session.crew.jobs % len(leaders)
-            _wave(session, leaders[shift:] + leaders[:shift], HOT, False, span)
-        turn += 1
-        if timer.left < 0.01 * timer.seconds + 1e-3:
-            return
+            _wave(session, leaders, HOT, span)
+        warm = not warm

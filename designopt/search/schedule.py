@@ -1,62 +1,65 @@
 """The annealing schedule: temperature and the price of money, set from the design in hand."""
 
 import math
-import os
 from dataclasses import dataclass
 
 import numpy as np
 
+from designopt.core.ground import Ground
 from designopt.search.walker import Walker
 
-
-def K(name, default):
-    return float(os.environ.get(name, default))
-
-
-# Temperatures are shares of what a typical observation is worth.
-HOT, WARM, _COLD = K("HOT", 0.08), K("WARM", 0.025), K("COLD", 0.003)
-_FIRM_FROM = K("FIRM", 0.8)  # progress from which no move may go over the budget
+# A heat is a temperature as a share of what dropping a typical observation loses.
+HOT, WARM = 0.07, 0.022
+_FIRM_FROM = 0.8  # progress from which no move may go over the budget
 _QUENCH_FROM = 0.96
+_STIFFNESS = 3.0  # the price rises by so many per cent for each per cent overspent
+_CHASE, _HARD_CHASE = 0.01, 0.3  # and drifts by this share in one move for each observation
+
+
+def _one_price(ground: Ground) -> bool:
+    """Whether all observations cost the same, so that swaps alone reach every design."""
+    tariff = ground.tariff
+    varied = (
+        np.ptp(tariff.observation + tariff.surcharge[:, :1]) or np.ptp(tariff.surcharge, 1).any()
+    )
+    charged = tariff.site.any() or (tariff.occasion.any() and len(tariff.occasion) > 1)
+    return not (varied or charged or tariff.travel)
 
 
 @dataclass
 class Schedule:
-    heat: float
-    loss: float
+    hot: float
+    cold: float
     soft: bool  # whether the chain may overspend on its way
 
     @classmethod
     def begin(cls, walker: Walker, heat: float) -> "Schedule":
-        ground, state = walker.ground, walker.state
-        tariff, count, loss = ground.tariff, len(walker.rows), walker.typical_loss()
-        each = tariff.observation + tariff.surcharge[:, :1]
-        lumpy = np.ptp(each) or np.ptp(tariff.surcharge, axis=1).any() or tariff.travel
-        lumpy = lumpy or tariff.site.any() or (tariff.occasion.any() and len(tariff.occasion) > 1)
-        # With one price for everything, swaps reach every design; but not across windows.
-        soft = math.isfinite(ground.rules.budget) and bool(lumpy or walker.chain.window.room)
-        state.price = state.usual_price = state.target = state.stiffness = state.chase = 0.0
-        if math.isfinite(ground.rules.budget) and walker.cost:
-            total = count * ground.multiplicity.mean() + len(ground.existing)
-            by_count = ground.terms[:, 2].sum() / max(total - 2, 1) / state.aeer
-            state.usual_price = (loss * count + by_count) / walker.cost
-        if soft and walker.cost:
-            state.price = state.usual_price
-            state.target = ground.rules.budget
-            state.stiffness = K("STIFF", 3) / max(ground.rules.budget, 1e-300)
-            state.chase = K("CHASE", 0.01) / (count + 10)
-        walker.worth, state.usual_price = float(state.usual_price), state.price
-        return cls(heat, loss, soft)
+        """Measure a loaded walker, and set its prices."""
+        ground, state, budget = walker.ground, walker.state, walker.ground.rules.budget
+        count, loss = max(len(walker.rows), 1), walker.typical_loss()
+        priced = math.isfinite(budget) and walker.cost > 0
+        if priced:
+            freedom = max(count * ground.multiplicity.mean() + len(ground.existing) - 2, 1)
+            through_n = ground.terms[:, 2].sum() / freedom / state.aeer
+            walker.worth = (loss * count + through_n) / walker.cost
+        # Windows need the price even where all costs the same: it moves observations between them.
+        soft = priced and (walker.windowed or walker.cost > budget or not _one_price(ground))
+        state.price = state.usual_price = walker.worth * soft
+        state.target = budget if soft else 0.0
+        state.stiffness = _STIFFNESS / max(budget, walker.cost) if soft else 0.0
+
+        # The finer the candidates lie between observations, the smaller the last steps that pay.
+        sites_each = max(len(grid.sites) for grid in ground.grids) / count
+        cold = float(np.clip(0.03 / sites_each**0.75, 0.0005, 0.008))
+        heat *= 0.5 if walker.windowed else 1.0  # a large design has no time to melt and set again
+        return cls(loss * heat, loss * min(cold, heat / 4), soft)
 
     def set(self, walker: Walker, progress: float) -> None:
         state, budget = walker.state, walker.ground.rules.budget
-        cold = min(_COLD, self.heat / 4)
-        if progress < _QUENCH_FROM and self.heat:
-            state.temperature = self.loss * self.heat * (cold / self.heat) ** progress
-        else:
-            state.temperature = 0.0
-        firm = progress >= _FIRM_FROM or not self.soft
+        cooling = progress < _QUENCH_FROM and self.hot
+        state.temperature = self.hot * (self.cold / self.hot) ** progress if cooling else 0.0
+        firm, over = progress >= _FIRM_FROM or not self.soft, walker.cost > budget
         state.ceiling = budget if firm else math.inf
-        if firm and self.soft:
-            state.chase = 0.3 / (len(walker.rows) + 10) if walker.cost > budget else state.chase
-        if self.soft and progress >= _QUENCH_FROM and walker.cost <= budget:
-            state.price = state.usual_price * 1e-3  # money left over is worth nothing
+        state.chase = (_HARD_CHASE if firm and over else _CHASE) / (len(walker.rows) + 10)
+        if self.soft and progress >= _QUENCH_FROM and not over:
+            state.price = state.usual_price * 1e-3  # money left over is worth next to nothing

@@ -39,12 +39,6 @@ class Session:
         self.cramped = False  # whether random starts fail, so that runs must start from the best
         self.study: Study | None = None
 
-    def join(self, study: "Study") -> None:
-        """Take up a study's designs. Workers that share a seed must still not repeat each other."""
-        self.study, self.findings = study, study.news(now=True)
-        if study.location:
-            self.random = np.random.default_rng([self.random.integers(2**63), study.enrol()])
-
     def weigh_by(self, terms: Floats) -> None:
         """Change the weights on 1/c1, 1/c2 and 1/(N - 2) that runs and rankings use."""
         self.ground = self.ground._replace(terms=np.ascontiguousarray(terms))

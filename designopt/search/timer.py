@@ -8,7 +8,7 @@ from typing import TypeVar
 
 Outcome = TypeVar("Outcome")
 
-WORK_A_SECOND = 1e9  # about; the kernels count work so that runs can repeat exactly
+WORK_A_SECOND = 4.5e8  # about; the kernels count work so that runs can repeat exactly
 
 
 class Timer:

@@ -16,7 +16,7 @@ from designopt.search.draft import Draft
 from designopt.search.menu import Menu, arms_for
 from designopt.search.timer import WORK_A_SECOND, Timer
 
-_CALL = 40_000  # the work that Python does around a batch
+_CALL = 25_000  # the work that Python does around a batch
 _LONGEST_BATCH = 0.02  # seconds
 
 
@@ -54,7 +54,7 @@ class Walker:
             held = np.minimum(most, size + size // 2 + 32)
             first, second = old + held + np.minimum(held, MAX_MOVE // 2) + 4
             slots = int(first), int(second)
-        self.ground = ground
+        self.ground, self.windowed = ground, bool(window)
         self.worth = 0.0  # of a unit of money, in log AEER, once a schedule has measured it
         self.chain = new_chain(ground, old + roomy, slots, window)
         self.state = self.chain.state
@@ -66,7 +66,7 @@ class Walker:
         wipe(chain.ledger)
         chain.best.about.aeer, self.state.ceiling = math.inf, self.ground.rules.budget
         entry.offer(chain, np.ascontiguousarray(start.rows), start.sure, self.ground.rules.budget)
-        if not chain.window.room:
+        if not self.windowed:
             entry.run(chain, entry.BUILD, 0.0, 0, 0)
         timer.count(self.state.work - before + _CALL)
 
