@@ -17,6 +17,7 @@ _OPTIONS = 16  # numbers of visits, and of occasions, that are tried
 _SHARES = np.array([0.5, 0.42, 0.58, 0.34, 0.66, 0.24, 0.76])
 _EDGES = np.concatenate([np.arange(0.5, 4), np.geomspace(4.5, 400, 12)])  # of rings, in spacings
 _RINGS, _WIDTHS = (_EDGES[1:] + _EDGES[:-1]) / 2, np.diff(_EDGES)
+_TRIANGULAR = 1.075  # the spacing of a triangular mesh, against a square one as dense
 _GAPS = np.geomspace(50, 1e-3, 36)  # between sites, as shares of half the region's perimeter
 
 
@@ -77,12 +78,13 @@ def _variance(
 ) -> Floats:
     """1 / c of so many sites, each visited on so many of so many dates."""
     edge, inside = 1 / _GAPS, extent[1] / (extent[0] * _GAPS) ** 2  # numbers of sites
-    gaps = extent[0] * _GAPS / np.sqrt(model.space.ratio)
+    gaps = _TRIANGULAR * extent[0] * _GAPS / np.sqrt(model.space.ratio)
     crowd = 1 + model.space(np.outer(gaps, _RINGS)) @ (2 * np.pi * _RINGS * _WIDTHS)
     in_space = np.interp(sites, 1 + edge + inside, 1 + edge / np.sqrt(crowd) + inside / crowd)
     own, joint = (1 / _size_in_time(model.time, times, count) for count in (visits, dates))
     # What a site misses between its visits, near neighbours partly make up on other dates.
-    missed = (own - joint) * np.interp(sites, 1 + edge + inside, 1 - model.space(gaps)) / sites
+    near = np.interp(sites, 1 + edge + inside, model.space(gaps))
+    missed = (own - joint) * (1 - near) / sites
     private = (model.nugget / visits + model.site_effect) / sites
     return model.sill * (joint / in_space + missed) + private
 

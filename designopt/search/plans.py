@@ -1,5 +1,6 @@
 """A design's structure: the choices that single moves are slow to change."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from designopt.core.ground import OBSERVATIONS, SITES, TIMES, UNBOUNDED, Ground
 from designopt.model.arrays import Ints
 from designopt.model.problem import Problem
+from designopt.search.dates import Calendar
 from designopt.search.guess import best_structure
 
 
@@ -44,12 +46,16 @@ class Structure:
         if not self.ground.panel:
             sites_matter = self.ground.tariff.site.any() or most[SITES] < most[OBSERVATIONS]
             return options if sites_matter else options[:1]
-        room = min(most[SITES], len(self.ground.grids[sample].sites))
+        room = min(most[SITES], np.count_nonzero(rules.open_sites[sample]))
         sites = np.maximum(-(-least[OBSERVATIONS] // options), max(least[SITES], 1))
         fits = (options >= least[TIMES]) & (sites <= room) & (sites * options <= most[OBSERVATIONS])
         return options[fits]
 
-    @property
+    @cached_property
+    def calendar(self) -> Calendar:
+        return Calendar(self.problem, self.ground)
+
+    @cached_property
     def fixed(self) -> bool:
         """Whether there is no structure to search."""
         if self.ground.panel:
@@ -83,8 +89,8 @@ class Structure:
 
     def neighbours(self, plan: Plan, stride: float) -> list[Plan]:
         """Plans that differ by the factor `stride`, or by one step of the options at least."""
-        ways = [(1, 1, 1), (0, 0, 1)]  # which change: T1's visits, T2's, and the occasions
-        ways += [(1, 0, 0), (0, 1, 0)] if self.ground.panel else [(1, 1, 0)]
+        # Which change: T1's visits, T2's, and the occasions.
+        ways = (1, 1, 1), (0, 0, 1), (1, 0, 0), (0, 1, 0)
         axes = [*self.visits, np.arange(self.dates + 1)]
         values, found = (*plan.visits, plan.occasions), []
         for way in ways:

@@ -9,7 +9,7 @@ from designopt.assess.routes import route
 from designopt.core.ground import OCCASIONS, TIMES, Ground
 from designopt.model.arrays import Ints, Mask
 from designopt.search.annealing import anneal, cool, move_seconds
-from designopt.search.dates import calendar, dates_of
+from designopt.search.dates import dates_of
 from designopt.search.draft import Draft, to_design, to_rows
 from designopt.search.greedy import descend
 from designopt.search.panels import date_ground, expand, fare_of, site_ground
@@ -89,8 +89,7 @@ class Run:
         return first, second
 
     def _calendar(self, counts: tuple[int, int]) -> Mask:
-        times, open_times = self.structure.problem.times.values, self.ground.rules.open_times
-        return calendar(times, open_times, counts, self.plan.occasions, self.random)
+        return self.structure.calendar.draw(counts, self.plan.occasions, self.random)
 
     def _warm_dates(self) -> Mask:
         assert self.warm is not None

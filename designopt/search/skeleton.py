@@ -11,6 +11,7 @@ from designopt.core.ground import OBSERVATIONS, SITES, TIMES, Ground
 from designopt.model.arrays import Floats, Ints, Mask
 from designopt.model.correlation import distances
 from designopt.search.draft import NO_ROWS
+from designopt.search.mesh import mesh_sites
 
 _MOST_SHAPES = 200
 _CHUNK = 256
@@ -170,6 +171,9 @@ def _ranked_sites(
     if not packed:
         count = len(sites) if by_price or scarce else min(wanted, len(sites))
         sites = random.choice(sites, count, replace=False)
+        if not thrifty and shape.sites > 2:
+            even = mesh_sites(ground.grids[sample], shape.sites, random)
+            sites = np.concatenate([even, sites[~np.isin(sites, even)]])
     keys: list[Floats | Mask] = [np.zeros(len(sites))]  # the last decides first
     if by_price:
         keys.append(site_prices(ground, sample, sites, shape.observations / max(shape.sites, 1)))

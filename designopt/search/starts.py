@@ -6,14 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from designopt.core.ground import OBSERVATIONS, SITES, Ground
-from designopt.core.nearby import Grid
 from designopt.model.arrays import Floats, Ints
 from designopt.model.limits import MAX_OBSERVATIONS
 from designopt.search.draft import NO_ROWS
+from designopt.search.mesh import mesh_sites
 from designopt.search.skeleton import pairings, skeleton
 from designopt.search.walker import Start, most_observations
 
-_PLASTIC = np.array([0.7548776662466927, 0.5698402909980532])  # steps of Roberts' even sequence
 _PACKING = 0.7  # sites that fall at random into a square whose side is the least distance
 
 
@@ -80,9 +79,10 @@ def filled(
         each = max(visits[sample], math.ceil(counts[sample] / room))
         each = min(each, len(dates), rules.max_visits[sample])
         held = np.unique(own[:, 1]) if each > 1 else own[:0, 1]
-        # Some sites will be refused, so twice as many as are lacking come forward.
-        fresh = _even_sites(ground.grids[sample], 2 * lacking // each + 8, random)
-        sites = np.repeat(np.concatenate([held, fresh]), each)
+        grid, wanted = ground.grids[sample], math.ceil(lacking / each)
+        # Some sites will be refused, so as many again come forward.
+        spare = random.choice(grid.sites, min(wanted + 8, len(grid.sites)), replace=False)
+        sites = np.repeat(np.concatenate([held, mesh_sites(grid, wanted, random), spare]), each)
         times = _staggered(dates, len(sites) // each, each, random)
         parts.append(np.column_stack([np.full(len(sites), sample), sites, times]))
         turns.append(np.arange(len(sites)) // each * (each / lacking))
@@ -96,18 +96,3 @@ def _staggered(dates: Ints, sites: int, visits: int, random: np.random.Generator
     # Good designs crowd the first and last times, but two visits must not fall on one.
     spots += (spots - 0.5) * min(0.3, 1 / visits, len(dates) / visits - 1)
     return dates.take((spots.ravel() * len(dates)).astype(np.int64), mode="clip")
-
-
-def _even_sites(grid: Grid, count: int, random: np.random.Generator) -> Ints:
-    """Sites of which every leading run is spread evenly over the region."""
-    if 3 * count > len(grid.sites):
-        return random.permutation(grid.sites)
-    shape = np.array(grid.nearest.shape)
-    # The sequence is even on a square, so only a thin strip is worth squeezing it into.
-    sides = shape if shape.max() >= 4 * shape.min() else np.full(2, shape.max())
-    draws = int(count * min(1.2 * sides.prod() / len(grid.sites), 200)) + 1
-    spots = (random.random(2) + np.outer(np.arange(draws), _PLASTIC)) % 1
-    column, row = (spots * sides).astype(np.int64).T
-    cells = (column * shape[1] + row)[(column < shape[0]) & (row < shape[1])]
-    even = grid.sites[grid.first[cells[grid.first[cells + 1] > grid.first[cells]]]]
-    return np.concatenate([even, random.choice(grid.sites, count)])[:count]
