@@ -6,11 +6,16 @@ from designopt.core import moves
 from designopt.core.chain import MENU, Chain
 from designopt.core.ground import OBSERVATIONS, SITES, TIMES, Ground
 from designopt.core.moves import ANYWHERE, IN_USE
+from designopt.model.arrays import Floats
 
 Arm = tuple[int, float]
 
 _ADDING = moves.ADD, moves.OPEN_SITE, moves.OPEN_DATE
-_SLOTS = (np.arange(MENU) + 0.5) / MENU
+_SLOTS = np.arange(MENU)
+_GOLDEN = (5**0.5 - 1) / 2
+_SHIFT_FAVOUR = 3.0
+_KEPT = 0.15  # of the mean merit, which every arm has whatever its yield
+_MEMORY = 0.7  # of an arm's record, from one batch to the next
 
 
 def _steps(longest: float) -> list[float]:
@@ -57,17 +62,18 @@ class Menu:
         self.chain, self.kinds = chain, np.array([kind for kind, _ in arms])
         chain.arms[: len(arms)] = arms
         self.yields = chain.yields[: len(arms)]
-        self.usual = np.select(
-            [np.isin(self.kinds, (moves.SHIFT, moves.SHIFT_SITE)), self.kinds >= moves.SHIFT_DATE],
-            [4.0, 0.05],
-            1.0,
-        )
-        self.drawn = np.zeros(len(arms))
+        # Shares of the work. Small shifts of place do most to settle a design.
+        shifts = np.isin(self.kinds, (moves.SHIFT, moves.SHIFT_SITE))
+        self.favour = np.where(shifts, _SHIFT_FAVOUR, 1.0)
+        self.usual = self.favour / np.where(self.kinds >= moves.SHIFT_DATE, 50, 1)
+        self.drawn, self.offset = np.zeros(len(arms)), 0.5
         self.serve(self.usual)
 
-    def serve(self, weights: np.ndarray) -> None:
-        self.weights = weights / weights.sum()
-        self.chain.menu[:] = np.searchsorted(np.cumsum(self.weights)[:-1], _SLOTS)
+    def serve(self, weights: Floats) -> None:
+        """Fill the table. The offset turns, so that an arm too rare for a slot still gets turns."""
+        self.offset = (self.offset + _GOLDEN) % 1
+        edges = np.cumsum(weights) * (MENU / weights.sum())
+        self.chain.menu[:] = np.searchsorted(edges[:-1], _SLOTS + self.offset, side="right")
 
     def only_additions(self) -> bool:
         adding = np.isin(self.kinds, _ADDING)
@@ -77,12 +83,11 @@ class Menu:
 
     def adapt(self, draws: int) -> None:
         """Share out the work by the root of each arm's yield, keeping some for every arm."""
-        self.drawn += self.weights * draws
+        self.drawn += np.bincount(self.chain.menu, minlength=len(self.drawn)) * (draws / MENU)
         work, moved = self.yields.T
         if moved.any():
             merit = np.sqrt(moved / (work + 1e3))
-            effort = (work + 200) / (self.drawn + 1)
-            self.serve(np.maximum((merit + 0.15 * merit.mean()) / effort, 1e-12))
-            self.serve(np.maximum(self.weights, 1 / MENU))
-        self.yields *= 0.7
-        self.drawn *= 0.7
+            effort = (work + 50 * self.favour / self.usual) / (self.drawn + 0.25)
+            self.serve(self.favour * (merit + _KEPT * merit.mean()) / effort)
+        self.yields *= _MEMORY
+        self.drawn *= _MEMORY

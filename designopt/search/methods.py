@@ -1,5 +1,6 @@
 """The search methods, each a way to spend time on runs."""
 
+import itertools
 import math
 
 import numpy as np
@@ -99,15 +100,28 @@ def auto(session: Session, timer: Timer) -> None:
         _wave(session, [session.guess], HOT, timer.share(0.02))  # something to show if stopped
     scout(session, HOT, 1.5, 16, timer.share(0.15))
     scout(session, HOT, 1.0, 6, timer.share(0.25))
-    warm = False
-    while not (session.best and _spent(timer)):
-        leaders = _leaders(session, session.crew.jobs)
-        full = _FULL_MOVES * pass_seconds(session, leaders[0]) + _OVERHEAD
-        seconds = min(max(full, timer.seconds / 12), _LONGEST_RUN) * (0.5 if warm else 1)
+    tried: set[Plan] = set()
+    for turn in itertools.count():
+        if session.best and _spent(timer):
+            return
+        plans, warm = _leaders(session, session.crew.jobs), turn % 2 or timer.progress > 0.85
+        full = _FULL_MOVES * pass_seconds(session, plans[0]) + _OVERHEAD
+        seconds = min(max(full, timer.seconds / 12), _LONGEST_RUN)
+        if session.ground.panel and turn % 4 == 2 and (strangers := _untried(session, tried)):
+            plans, seconds = strangers, full
+        seconds /= 2 if warm else 1
         span = timer.take(seconds if 1.5 * seconds < timer.left else math.inf)
-        if session.best and (warm or timer.progress > 0.85):
-            heat = WARM * session.random.uniform(0.6, 1.8)
-            _wave(session, session.ranked()[:1], heat, span)
+        if session.best and warm:
+            _wave(session, session.ranked()[:1], WARM * session.random.uniform(0.6, 1.8), span)
         else:
-            _wave(session, leaders, HOT, span)
-        warm = not warm
+            _wave(session, plans, HOT, span)
+
+
+def _untried(session: Session, tried: set[Plan]) -> list[Plan]:
+    """New plans next to the best ones. With few sites, the way between two good plans can dip."""
+    known = [finding.plan for finding in session.ranked()]
+    tried.update(known)
+    near = (other for plan in known for other in session.structure.neighbours(plan, 1.0))
+    fresh = [plan for plan in dict.fromkeys(near) if plan not in tried][: session.crew.jobs]
+    tried.update(fresh)
+    return fresh

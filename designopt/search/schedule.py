@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from designopt.core.ground import Ground
+from designopt.core.ground import SITES, Ground
 from designopt.search.walker import Walker
 
 # A heat is a temperature as a share of what dropping a typical observation loses.
@@ -51,7 +51,10 @@ class Schedule:
         # The finer the candidates lie between observations, the smaller the last steps that pay.
         sites_each = max(len(grid.sites) for grid in ground.grids) / count
         cold = float(np.clip(0.03 / sites_each**0.75, 0.0005, 0.008))
-        heat *= 0.5 if walker.windowed else 1.0  # a large design has no time to melt and set again
+        if walker.windowed:
+            heat /= 2  # a large design has no time to melt and set again
+        if ground.panel or ground.tariff.site.any():  # sites move with all their visits
+            heat *= (count / max(walker.chain.ledger.counts[SITES : SITES + 2].sum(), 1)) ** 0.7
         return cls(loss * heat, loss * min(cold, heat / 4), soft)
 
     def set(self, walker: Walker, progress: float) -> None:

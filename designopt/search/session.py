@@ -76,7 +76,9 @@ class Session:
         drafts = self.crew.run(runs, timer)
         for run, draft in zip(runs, drafts, strict=True):
             if draft:
-                self.keep(Finding(run.plan, draft))
+                # A free layout may have left its plan behind.
+                plan = run.plan if self.ground.panel else self.plan_of(draft.rows)
+                self.keep(Finding(plan, draft))
         return drafts
 
     def keep(self, finding: Finding) -> None:
