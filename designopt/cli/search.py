@@ -1,6 +1,7 @@
 """`designopt search`"""
 
 import contextlib
+import os
 import threading
 from collections.abc import Iterator
 from enum import StrEnum
@@ -51,15 +52,17 @@ def search(
     """
     problem = output.open_problem(problem_file, example)
 
-    import designopt
+    # The map's libraries are loaded now, so that nobody waits for them after Ctrl-C.
+    from designopt import save_map, solve
     from designopt.files.results import DESIGN, JOURNAL, MAP, RESULT, write_result
+    from designopt.files.writing import output_folder
     from designopt.search.interrupts import stopping_on_signals
 
     stop = threading.Event()
     # A signal ends the search, but never cuts short the writing of its design.
     with stopping_on_signals(stop), _claimed_folder(out, storage, resume, overwrite) as folder:
         with _progress_bar() as progress:
-            result = designopt.solve(
+            result = solve(
                 problem,
                 method=method.value,
                 time_limit=time_limit,
@@ -70,8 +73,11 @@ def search(
                 progress=progress,
                 stop=stop,
             )
+        if (folder / DESIGN).exists() and not (overwrite or resume):
+            output.stderr_console().print(f"Another search has written to {folder} meanwhile.")
+            folder = output_folder(None, [])
         write_result(result, folder)
-        designopt.save_map(result, folder / MAP)
+        save_map(result, folder / MAP)
         if json:
             output.print_json(result.as_dict() | {"folder": str(folder)})
         else:
@@ -89,7 +95,7 @@ def _claimed_folder(
     from designopt.files.results import DESIGN, JOURNAL, MAP, RESULT, holds_design
     from designopt.files.writing import output_folder
 
-    earlier = out / JOURNAL if out and not storage and any(out.glob(JOURNAL)) else None
+    earlier = out / JOURNAL if out and not storage and os.access(out / JOURNAL, os.F_OK) else None
     if resume:
         require(out, "--resume needs --out DIR, the folder of the search to go on with")
         require(

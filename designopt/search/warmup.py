@@ -2,13 +2,14 @@
 
 import logging
 import threading
+from contextlib import suppress
 from functools import cache
 
 import numpy as np
+from numba.core import event
 
 from designopt.assess.routes import route
 from designopt.core.ground import lay_ground
-from designopt.core.jit import CACHE
 from designopt.model.correlation import Correlation, Factor
 from designopt.model.problem import Problem
 from designopt.model.sample import Sample
@@ -19,19 +20,40 @@ from designopt.search.sweeps import anneal_in_windows
 from designopt.search.timer import ALONE, Timer
 from designopt.search.walker import Start
 
+_KERNELS = 8  # at most, that a search loads
+
+
+class _Notice(event.Listener):
+    """Says that Numba is compiling, when it first is."""
+
+    given = False
+
+    def on_start(self, _: event.Event) -> None:
+        if not self.given:
+            logging.getLogger("designopt").warning(
+                "Compiling the search for this machine. It takes about 20 s, and is kept for "
+                "later runs where the cache folder is writable."
+            )
+        self.given = True
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
 
 def warm_up(problem: Problem) -> None:
-    load_kernels()
-    if problem.travel:
-        _load_routing(problem)
+    # A kernel that a full disk keeps out of the cache is compiled all the same, so each try gets
+    # further than the last.
+    with event.install_listener("numba:compile", _Notice()):
+        for _ in range(_KERNELS):
+            with suppress(OSError):
+                _load_kernels()
+                if problem.travel:
+                    _load_routing(problem)
+                return
 
 
 @cache
-def load_kernels() -> None:
-    if not any(CACHE.rglob("entry.multiply*.nbc")):
-        logging.getLogger("designopt").warning(
-            "Compiling the search for this machine. That is done once, and takes about 20 s."
-        )
+def _load_kernels() -> None:
     sample = Sample(Correlation(Factor("exponential", 1.0)), n_observations=2)
     ground = lay_ground(Problem(Sites.lattice(2, 2), (sample, sample), 1.0))
     rows = np.array([[0, 0, 0], [0, 1, 0], [1, 2, 0], [1, 3, 0]])

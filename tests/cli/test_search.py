@@ -6,7 +6,7 @@ import signal
 import pytest
 from typer.testing import CliRunner
 
-from designopt import DesignoptError, __version__, evaluate, load_problem, read_design
+from designopt import DesignoptError, __version__, evaluate, load_problem, read_design, solve
 from designopt.cli import app
 from tests.search.cases import CHARGED_TOML
 from tests.search.workers import finished, launch, least_value, stored_trials, wait_until
@@ -57,6 +57,17 @@ def test_an_earlier_run_is_replaced_only_when_asked(tmp_path):
     assert contents(tmp_path / "run") == {"design.csv": b"mine"}
     search("--out run --overwrite")
     assert list(contents(tmp_path / "run")) == FILES
+
+
+def test_a_search_that_ends_second_in_one_folder_goes_elsewhere(tmp_path, monkeypatch):
+    def overtaken(*args, **options):
+        (tmp_path / "run/design.csv").write_text("theirs")
+        return solve(*args, **options)
+
+    monkeypatch.setattr("designopt.solve", overtaken, raising=False)
+    folder = json.loads(search("--out run --json").stdout)["folder"]
+    assert contents(tmp_path / "run") == {"design.csv": b"theirs"}
+    assert list(contents(tmp_path / folder)) == FILES
 
 
 def test_a_folder_that_cannot_be_made_is_refused():

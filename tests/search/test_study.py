@@ -127,3 +127,19 @@ def test_a_storage_that_fails_in_mid_search_costs_no_design(method, journal, mon
     assert result.broken == []
     assert result.notes == ("The storage failed, so it may lack this design.",)
     assert caplog.text.count("No space left") == 1
+
+
+def test_a_storage_that_hangs_holds_up_neither_the_search_nor_a_stop(journal, monkeypatch):
+    create, stop, released = JournalStorage.create_new_trial, threading.Event(), threading.Event()
+
+    def hang_on_a_design(storage, study_id, trial):
+        if "design" in trial.user_attrs:
+            stop.set()
+            released.wait()
+        return create(storage, study_id, trial)
+
+    monkeypatch.setattr(JournalStorage, "create_new_trial", hang_on_a_design)
+    result = solve(CHARGED, time_limit=600, storage=journal, stop=stop)
+    released.set()
+    assert result.broken == []
+    assert "The storage failed" in result.notes[0]
