@@ -62,7 +62,7 @@ def comparison_findings(comparison: Comparison) -> Findings:
 def _gain(entry: Entry, name: str) -> str:
     if entry.equal_budget is None:
         return f"No optimised design that keeps the rules was found to be as good as {name}."
-    if entry.match is entry.evaluation:
+    if entry.equal_budget == entry.evaluation.cost:
         return f"No cheaper design was found that is as good as {name}."
     saving = entry.saving or 0
     change = f": a saving of {saving:.0%}" if saving >= 0.005 else ""
@@ -99,7 +99,7 @@ def frontier_findings(frontier: Frontier) -> Findings:
 
 
 def _advice(frontier: Frontier) -> list[str]:
-    own, now = frontier.current
+    (own, now), (budget, last) = frontier.current, frontier.points[-1]
     lines = [
         f"No budget takes AEER under {per_hundred(frontier.aeer_floor, 3)} per 100. A budget of "
         f"{amount(own)} gives {per_hundred(now.aeer, 3)}, which is at least "
@@ -111,12 +111,18 @@ def _advice(frontier: Frontier) -> list[str]:
             "and no further spending can cut AEER by more than "
             f"{per_hundred(max(enough.aeer - frontier.aeer_floor, 0), 3)} per 100."
         )
-    else:
+    else:  # the floor may only be loose, so say where the curve itself flattens
         lines.append(f"No budget searched is proved to buy {ENOUGH:.0%} of it.")
-    budget, last = frontier.points[-1]
+        near = next(at for at, best in frontier.points if ENOUGH * best.aeer <= last.aeer)
+        if 2 * near <= budget:
+            lines.append(
+                f"Returns are small past {amount(near)}, which buys {ENOUGH:.0%} of the "
+                f"information that {amount(budget)} does."
+            )
     if budget > own:
         gain = now.expected_error - last.expected_error
-        effect = f"saves {per_hundred(gain)} errors per 100" if gain > 0 else "saves no errors"
+        effect = f"lowers the exact error by {per_hundred(gain)} per 100"
+        effect = effect if gain > 0 else "does not lower the exact error"
         lines.append(f"Going from {amount(own)} to {amount(budget)} {effect}.")
     return lines
 

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -41,6 +42,13 @@ def test_it_says_when_to_stop():
     assert curve.information(curve.points[0].evaluation) < 0.9 <= curve.information(curve.enough)
     assert curve.enough.cost < 500
     assert f"stopping at {curve.enough.cost:.0f}" in str(frontier_findings(curve))
+
+
+def test_under_a_loose_floor_the_curve_itself_says_when_to_stop():
+    curve = frontier(campaign(prior=0.5), [40, 450, 900], **QUICK)
+    advice = str(frontier_findings(replace(curve, aeer_floor=curve.aeer_floor / 9, enough=None)))
+    assert "Returns are small past 450" in advice
+    assert "stopping at" not in advice
 
 
 @pytest.mark.parametrize(
