@@ -141,7 +141,7 @@ def rows_of(problem, design):
     times = {time: at for at, time in enumerate(problem.times.values.tolist())}
     return [
         (own, sites.get(tuple(xy)), times.get(time))
-        for own, xy, time in zip(design.sample.tolist(), design.xy.tolist(), design.time.tolist())
+        for own, xy, time in zip(design.sample.tolist(), design.xy, design.time, strict=True)
     ]
 
 
@@ -210,4 +210,4 @@ def every_design(problem):
         ]
         for site in range(len(problem.sites))
     ]
-    return (sum(choice, []) for choice in itertools.product(*options))
+    return ([*itertools.chain(*choice)] for choice in itertools.product(*options))

@@ -2,6 +2,7 @@
 
 import math
 import threading
+from dataclasses import replace
 from itertools import islice, product
 
 import numpy as np
@@ -9,9 +10,11 @@ import numpy as np
 from designopt.core import entry
 from designopt.core.ground import Ground, lay_ground
 from designopt.model.arrays import Ints
+from designopt.model.correlation import Correlation, Factor
 from designopt.model.design import Design
 from designopt.model.errors import DesignoptError
 from designopt.model.problem import Problem
+from designopt.model.sample import Scenario
 from designopt.search.annealing import anneal, needs_windows
 from designopt.search.draft import NO_ROWS, Draft, to_design
 from designopt.search.feasibility import check_rules
@@ -48,7 +51,7 @@ def cheapest(problem: Problem, ground: Ground) -> Draft:
             rows = cheapest_rows(ground, sites, times)
             found += filter(None, [rows is not None and _checked(unlimited, rows, timer)])
     if not found:
-        causes = _suspects(problem, ground)
+        causes = _causes(problem, ground, timer)
         raise DesignoptError(f"no design was found that keeps every rule; {causes}")
     return min(found, key=lambda draft: draft.cost)
 
@@ -104,23 +107,26 @@ def _repair(ground: Ground, rows: Ints, timer: Timer) -> Draft | None:
     return walker.best(timer)
 
 
-def _suspects(problem: Problem, ground: Ground) -> str:
-    causes = []
-    if problem.min_distance:
-        causes.append(
-            f"the sites that are needed do not fit sites.min_distance = {problem.min_distance:g}, "
-            "so lower it or the counts"
-        )
+def _causes(problem: Problem, ground: Ground, timer: Timer) -> str:
+    """The rule without which there is a design; failing that, each that may be to blame."""
+    suspects = {}
+    if distance := problem.min_distance:
+        cause = f"the sites that are needed do not fit sites.min_distance = {distance:g}"
+        suspects[f"{cause}, so lower it or the counts"] = replace(problem, min_distance=0.0)
     if problem.max_per_occasion:
-        causes.append("the counts do not fit max_per_occasion, so raise it or add times")
+        cause = "the counts do not fit max_per_occasion, so raise it or add times"
+        suspects[cause] = replace(problem, max_per_occasion=None)
     if ground.fragile:
-        causes.append(
-            "so many observations make the smooth correlation model singular, so give it a nugget "
-            "(such as 0.01) or lower the counts"
+        cause = "so many observations make the smooth correlation model singular"
+        rough = Correlation(Factor("spherical", 1.0), Factor("spherical", 1.0), nugget=0.5)
+        suspects[f"{cause}, so give it a nugget (such as 0.01) or lower the counts"] = replace(
+            problem, scenarios=(Scenario(1.0, 0.5, (rough, rough)),)
         )
-    if len(problem.existing):
-        causes.append("the counts clash with the existing observations, so add sites or times")
-    return "; or ".join(causes) or (
-        "the samples' regions hold too few sites for both, so lower n_sites, min_sites or "
-        "n_observations, or add candidates"
+    for cause, relaxed in suspects.items():
+        if _constructions(lay_ground(replace(relaxed, budget=math.inf)), timer)[0]:
+            return cause
+    scarce = (
+        "the regions hold too few free sites and times for both samples, so lower n_sites, "
+        "min_sites or n_observations, or add candidates"
     )
+    return "; or ".join([*suspects, scarce])

@@ -1,125 +1,157 @@
 """Find the rule that leaves no design, before any search."""
 
+import itertools
 import math
 
 import numpy as np
 
-from designopt.core.ground import Ground
+from designopt.core.ground import TIMES, Ground
 from designopt.model.arrays import Mask
 from designopt.model.design import SAMPLES
 from designopt.model.errors import DesignoptError, require
 from designopt.model.limits import MAX_OBSERVATIONS, check_limit
 from designopt.model.problem import Problem
-from designopt.search.walker import most_observations
+from designopt.model.sample import Sample
 
 
 def check_rules(problem: Problem) -> None:
-    needed = [_check_sample(problem, index) for index in range(2)]
-    (s1, n1), (s2, n2) = needed
-    check_limit(n1 + n2, MAX_OBSERVATIONS, "observations", "ask for fewer")
-    sites = np.count_nonzero(problem.open_sites.any(axis=0))
+    sites, count = np.sum([_check_sample(problem, index) for index in range(2)], axis=0).tolist()
+    check_limit(count, MAX_OBSERVATIONS, "observations", "ask for fewer")
+    held = np.count_nonzero(problem.open_sites.any(axis=0))
     require(
-        s1 + s2 <= sites,
-        f"T1 and T2 need {s1 + s2:,} sites between them, but their regions hold {sites:,} and a "
+        sites <= held,
+        f"T1 and T2 need {sites:,} sites between them, but their regions hold {held:,} and a "
         "site serves one sample only; lower the counts or add candidates",
     )
-    if cap := problem.max_per_occasion:
-        room = cap * np.count_nonzero(problem.open_times.any(axis=0))
-        require(
-            n1 + n2 <= room,
-            f"max_per_occasion = {cap} leaves room for {room:,} observations, but the samples "
-            f"need {n1 + n2:,}; raise it or add times",
-        )
-    first, second = (sample.required for sample in problem.samples)
-    if both := sorted(set(first) & set(second)):
-        name = problem.sites.names(np.array(both))[0]
-        raise DesignoptError(f"site {name} is required by both T1 and T2; keep it in one")
+    _check_load(problem, "the samples need", count, problem.open_times.any(axis=0).sum())
+    _check_required(problem)
 
 
 def check_size(problem: Problem, ground: Ground) -> None:
     """Refuse a design that nothing bounds, or that would be past the limit."""
-    counted = (
-        sample.n_observations
-        or (
-            sample.site_bounds[1] < MAX_OBSERVATIONS
-            and (sample.n_times or sample.max_visits or len(problem.times) == 1)
-        )
-        for sample in problem.samples
-    )
+    times = len(problem.times)
     require(
-        math.isfinite(problem.budget) or all(counted),
+        math.isfinite(problem.budget) or all(_bounded(own, times) for own in problem.samples),
         "budget is missing; give one, or fix each sample's size with n_observations, "
         "or with n_sites and n_times",
     )
-    lifted = np.where(ground.rules.most == MAX_OBSERVATIONS, 2**40, ground.rules.most)
-    most = most_observations(ground._replace(rules=ground.rules._replace(most=lifted)))
-    if not all(sample.n_observations for sample in problem.samples):
-        price = ground.tariff.observation.mean() + ground.tariff.surcharge.mean()
-        price += ground.tariff.site.mean() / len(problem.times)
-        size = min(most.sum(), problem.budget / price if price else math.inf)
-        size = min(size, problem.open_sites.any(axis=0).sum() * len(problem.times))
-        size = min(size, (problem.max_per_occasion or math.inf) * len(problem.times))
-        check_limit(math.floor(size), MAX_OBSERVATIONS, "observations", "lower the budget")
+    rules, tariff = ground.rules, ground.tariff
+    dates = np.minimum(rules.open_times.sum(axis=1), rules.most[TIMES : TIMES + 2])
+    visits = np.minimum(dates, rules.max_visits)
+    price = tariff.observation.mean() + tariff.surcharge.mean() + tariff.site.mean() / times
+    room = 0
+    for sample, sites, each in zip(problem.samples, rules.open_sites, visits, strict=True):
+        most_sites = sample.n_sites or sample.max_sites or math.inf
+        room += sample.n_observations or min(sites.sum(), most_sites) * each
+    size = min(
+        room,
+        problem.budget / price if price else math.inf,
+        min(rules.open_sites.any(axis=0).sum(), problem.max_per_occasion or math.inf) * times,
+    )
+    check_limit(math.floor(size), MAX_OBSERVATIONS, "observations", "lower the budget")
+
+
+def _bounded(sample: Sample, times: int) -> bool:
+    visits_bounded = sample.n_times or sample.max_visits or times == 1
+    return bool(sample.n_observations or ((sample.n_sites or sample.max_sites) and visits_bounded))
 
 
 def _check_sample(problem: Problem, index: int) -> tuple[int, int]:
     """The sites and the observations that a sample needs at least."""
     key, sample = SAMPLES[index], problem.samples[index]
     least_sites, most_sites = sample.site_bounds
-    lacking = 2 - np.count_nonzero(problem.existing.sample == index)
-    least = max(sample.n_observations or lacking, least_sites, sample.n_times or 0)
+    count, lacking = sample.n_observations, 2 - np.count_nonzero(problem.existing.sample == index)
+    least = max(count or lacking, least_sites, sample.n_times or 0)
     if least <= 0:
         return 0, 0
     sites = _open(key, "site", problem.site_rules[index], problem.open_sites[index], least_sites)
     times = _open(key, "time", sample.time_rules, problem.open_times[index], sample.n_times or 0)
-    for rule, allowed in problem.site_rules[index].items():
-        if barred := [site for site in sample.required if not allowed[site]]:
-            name = problem.sites.names(np.array(barred))[0]
-            raise DesignoptError(f"{key}'s required site {name} is ruled out by {rule}; drop one")
     require(
         least_sites <= most_sites,
         f"{key} needs at least {least_sites} sites (n_sites, min_sites, required) but may have "
         f"at most {most_sites} (n_sites, max_sites); make these agree",
     )
-    count = sample.n_observations
     require(count is None or count >= lacking, f"{key}.n_observations must be at least 2")
     require(
         count is None or count >= least,
         f"{key}.n_observations = {count} cannot cover {least} sites or times; raise it",
     )
-    sites, visits = min(sites, most_sites), min(sample.n_times or times, sample.max_visits or times)
+    sites, times = min(sites, most_sites), sample.n_times or times
+    visits = min(times, sample.max_visits or times)
     require(
         least <= sites * visits,
         f"{key} needs {least:,} observations, but has room for {sites:,} sites with {visits:,} "
         "visits each; lower n_observations, or allow more sites, times or max_visits",
     )
     if problem.layout == "panel":
-        require(
-            (sample.n_times or 0) <= visits,
-            f"{key}.n_times is above max_visits, and a panel visits every site each time",
-        )
+        _check_panel(key, sample, sites, visits)
+        least = max(least, least_sites * (sample.n_times or 1))
+        _check_load(problem, f"{key}'s panel needs", least_sites, 1)
+    _check_load(problem, f"{key} needs", least, times)
+    return max(least_sites, math.ceil(least / visits)), least
+
+
+def _check_panel(key: str, sample: Sample, sites: int, visits: int) -> None:
+    require(
+        (sample.n_times or 0) <= visits,
+        f"{key}.n_times is above max_visits, and a panel visits every site each time",
+    )
+    if count := sample.n_observations:
         options = [sample.n_times] if sample.n_times else range(1, visits + 1)
+        widths = (count // times for times in options if count % times == 0)
         require(
-            not count
-            or any(count % t == 0 and least_sites <= count // t <= sites for t in options),
+            any(sample.site_bounds[0] <= width <= sites for width in widths),
             f"{key}.n_observations = {count} is no panel's sites times its times, within the other "
             "counts; make n_sites, n_times and n_observations agree",
         )
-        least = max(least, least_sites * (sample.n_times or 1))
-    return max(least_sites, -(-least // visits)), least
+
+
+def _check_load(problem: Problem, who_needs: str, count: int, times: int) -> None:
+    if cap := problem.max_per_occasion:
+        require(
+            count <= cap * times,
+            f"max_per_occasion = {cap} leaves room for {cap * times:,} observations at {times:,} "
+            f"time{'s' * int(times > 1)}, but {who_needs} {count:,}; raise it or lower the counts",
+        )
+
+
+def _check_required(problem: Problem) -> None:
+    def name(site: int) -> str:
+        return problem.sites.names(np.array([site]))[0]
+
+    for key, sample, rules in zip(SAMPLES, problem.samples, problem.site_rules, strict=True):
+        for site, (rule, allowed) in itertools.product(sample.required, rules.items()):
+            if not allowed[site]:
+                raise DesignoptError(
+                    f"{key}'s required site {name(site)} is ruled out by {rule}; drop one"
+                )
+    first, second = (set(sample.required) for sample in problem.samples)
+    if both := first & second:
+        raise DesignoptError(
+            f"site {name(min(both))} is required by both T1 and T2; keep it in one"
+        )
+    if problem.min_distance and (new := sorted((first | second) - set(problem.existing_sites))):
+        from scipy.spatial import KDTree
+
+        if pairs := KDTree(problem.sites.points[new]).query_pairs(problem.min_gap):
+            one, other = (name(new[at]) for at in min(pairs))
+            raise DesignoptError(
+                f"the required sites {one} and {other} are nearer than sites.min_distance = "
+                f"{problem.min_distance:g}; drop one, or lower the distance"
+            )
 
 
 def _open(key: str, what: str, rules: dict[str, Mask], allowed: Mask, wanted: int) -> int:
+    """How many sites or times are allowed. If too few, name the rule that takes the last away."""
     count, wanted = int(np.count_nonzero(allowed)), max(wanted, 1)
     if count >= wanted:
         return count
     left, cause = np.ones(len(allowed), bool), "the problem has only"
-    if len(allowed) >= wanted:
-        rule = next(
-            n for n, mask in rules.items() if np.logical_and(left, mask, left).sum() < wanted
-        )
-        cause = f"{rule} leaves it"
+    for rule, mask in rules.items():
+        if left.sum() >= wanted:
+            left, cause = left & mask, f"{rule} leaves it"
+    require(wanted > 1, f"{key} needs a {what}, but {cause} none; widen that rule or drop it")
     raise DesignoptError(
-        f"{key} needs {wanted:,} {what}{'s' * (wanted > 1)} (n_{what}s), but {cause} "
-        f"{left.sum():,}; lower the count or allow more {what}s"
+        f"{key} needs {wanted:,} {what}s (n_{what}s), but {cause} {left.sum():,}; "
+        f"lower the count or allow more {what}s"
     )
