@@ -6,11 +6,12 @@ a site more or less. At a temperature of zero this is a descent by swaps.
 
 import math
 
-from designopt.core.chain import MENU, Chain, commit, keep_if_best, undo, weigh
+from designopt.core.chain import MENU, Chain, keep_if_best
 from designopt.core.chance import below, uniform
 from designopt.core.jit import inner
 from designopt.core.ledger import faults
 from designopt.core.moves import propose
+from designopt.core.step import commit, undo, weigh
 from designopt.core.windows import close_window, open_window
 
 _MAX_WEAR = 1e9  # the sum of traces after which rank updates have lost too many digits

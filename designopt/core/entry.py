@@ -1,7 +1,7 @@
 """What Python calls. Kernels run in short batches, so that Python owns time and Ctrl-C."""
 
 from designopt.core.anneal import anneal, take
-from designopt.core.chain import Chain, add, begin, copy_out, drop, undo, weigh
+from designopt.core.chain import Chain, copy_out
 from designopt.core.curves import settle_in
 from designopt.core.greedy import exchange, grow
 from designopt.core.ground import OBSERVATIONS
@@ -9,6 +9,7 @@ from designopt.core.inverse import against, prepare
 from designopt.core.jit import inner, kernel
 from designopt.core.ledger import NOBODY, admits, best_stop, enter, faults, leave, register, release
 from designopt.core.reference import by_reference
+from designopt.core.step import add, begin, drop, undo, weigh
 from designopt.core.windows import chart, open_window
 from designopt.model.arrays import Floats, Ints
 

@@ -1,12 +1,13 @@
 """Greedy construction, and the exchange algorithm of Brimkulov, Krug and Savanov."""
 
 from designopt.core.anneal import take
-from designopt.core.chain import MENU, Chain, add, begin, drop, undo, weigh
+from designopt.core.chain import MENU, Chain
 from designopt.core.chance import below
 from designopt.core.curves import settle_in
 from designopt.core.inverse import score
 from designopt.core.jit import inner
 from designopt.core.moves import propose
+from designopt.core.step import add, begin, drop, undo, weigh
 
 
 @inner
@@ -40,7 +41,6 @@ def grow(chain: Chain, tries: int, until: float) -> bool:
 
 @inner
 def _slopes(chain: Chain) -> None:
-    """Set `total` to how fast AEER falls with each layer's value."""
     for sample in range(2):
         block = chain.blocks[sample]
         case, share = block.curves.case, block.curves.share
@@ -48,7 +48,7 @@ def _slopes(chain: Chain) -> None:
             c = 0.0
             for other in range(len(case)):
                 c += share[other] * block.value[other] * (case[other] == case[layer])
-            chain.total[sample, layer] = (
+            chain.slope[sample, layer] = (
                 share[layer] * chain.ground.terms[case[layer], sample] / c**2
             )
 
@@ -60,7 +60,7 @@ def _swap_in(chain: Chain, sample: int, site: int, time: int) -> bool:
     One solve gives every swap's effect on c. AEER is convex in c, so a swap can gain only if
     its tangent does; only those are weighed in full.
     """
-    block, slope, gains = chain.blocks[sample], chain.total, chain.square
+    block, slope, gains = chain.blocks[sample], chain.slope, chain.gain
     begin(chain)
     held = block.count.held
     if held == len(block.member):
@@ -107,7 +107,7 @@ def _swap_in(chain: Chain, sample: int, site: int, time: int) -> bool:
 
 @inner
 def exchange(chain: Chain, since_gain: int, until: float) -> int:
-    """Offer candidates in turn. Returns how many have been offered since a swap last gained."""
+    """Offer candidates in turn. Returns how many since a swap last gained, or -1 once all have."""
     grids, window = chain.ground.grids, chain.window
     first = len(grids[0].sites) * chain.n_dates[0]
     candidates = first + len(grids[1].sites) * chain.n_dates[1]

@@ -3,11 +3,12 @@
 An arm is a kind of move with a step. A step above zero is a reach, in cells or in dates.
 """
 
-from designopt.core.chain import Chain, add, begin, drop
+from designopt.core.chain import Chain
 from designopt.core.chance import below, uniform
 from designopt.core.jit import inline, inner
 from designopt.core.ledger import NOBODY, occupant
 from designopt.core.nearby import site_near
+from designopt.core.step import add, begin, drop
 
 SHIFT, RETIME, HOP, CONVERT, TRADE_TIMES, ADD, DROP = range(7)
 SHIFT_SITE, REPLACE_SITE, OPEN_SITE, CLOSE_SITE = range(7, 11)

@@ -7,21 +7,13 @@ the case of one window that holds everything.
 
 import math
 
-from designopt.core.chain import (
-    Chain,
-    absorb,
-    aeer,
-    begin,
-    from_centre,
-    in_lane,
-    keep_if_best,
-    stage,
-)
+from designopt.core.chain import Chain, from_centre, in_lane, keep_if_best
 from designopt.core.chance import below
 from designopt.core.curves import settle_in
 from designopt.core.inverse import empty, prepare, score
 from designopt.core.jit import inline, inner
 from designopt.core.ledger import NOBODY, faults, leave, release
+from designopt.core.step import absorb, aeer, begin, stage
 
 
 @inline

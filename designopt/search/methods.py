@@ -11,6 +11,7 @@ from designopt.search.schedule import HOT, WARM
 from designopt.search.session import Finding, Session
 from designopt.search.timer import Timer
 
+_STRIDE = 1.3  # the factor by which scouting first varies a plan's counts
 _SCOUT_MOVES = 100  # for each observation, below which a run says little about its plan
 _FULL_MOVES = 3000  # past this, more runs pay better than longer ones
 _OVERHEAD = 0.006  # seconds of Python around a run
@@ -33,7 +34,8 @@ def pass_seconds(session: Session, plan: Plan) -> float:
 def usual_seconds(session: Session) -> float:
     """The work that suits a problem's size, for a search with no time limit."""
     runs = 2 if session.structure.fixed else 6
-    return float(np.clip(runs * _FULL_MOVES * pass_seconds(session, session.guess), 2, 30))
+    patience = np.clip(session.size(session.guess) / 400, 8, 30)
+    return float(np.clip(runs * _FULL_MOVES * pass_seconds(session, session.guess), 2, patience))
 
 
 def scout(session: Session, heat: float, stride: float, waves: int, timer: Timer) -> None:
@@ -50,7 +52,7 @@ def scout(session: Session, heat: float, stride: float, waves: int, timer: Timer
             plan for plan in queue + structure.neighbours(centre, stride) if plan not in scores
         ]
         if not (plans := list(dict.fromkeys(queue))[:jobs]):
-            if stride < 1.1:
+            if stride < 1.15:
                 return
             stride = math.sqrt(stride)
             continue
@@ -81,7 +83,7 @@ def _spent(timer: Timer) -> bool:
 
 def greedy(session: Session, timer: Timer) -> None:
     """Rank plans by quick descents, then descend fully under the best. It ends when they settle."""
-    scout(session, 0.0, 1.5, 16, timer.share(0.5))
+    scout(session, 0.0, _STRIDE, 16, timer.share(0.5))
     _wave(session, _leaders(session, 1), 0.0, timer.share(1.0 if session.structure.fixed else 0.7))
     if timer.left and not session.structure.fixed:
         _wave(session, session.ranked()[:1], 0.0, timer)
@@ -89,7 +91,7 @@ def greedy(session: Session, timer: Timer) -> None:
 
 def anneal(session: Session, timer: Timer) -> None:
     """Rank plans by short anneals, then make one long one on each thread."""
-    scout(session, HOT, 1.5, 16, timer.share(0.35))
+    scout(session, HOT, _STRIDE, 16, timer.share(0.35))
     while not (session.best and _spent(timer)):
         _wave(session, _leaders(session, 1), HOT, timer.take(_LONGEST_RUN))
 
@@ -98,7 +100,7 @@ def auto(session: Session, timer: Timer) -> None:
     """Rank plans, then take turns between fresh anneals of the leaders and reheats of the best."""
     if timer.left > 3 and session.structure.fixed and not session.best:
         _wave(session, [session.guess], HOT, timer.share(0.02))  # something to show if stopped
-    scout(session, HOT, 1.5, 16, timer.share(0.15))
+    scout(session, HOT, _STRIDE, 16, timer.share(0.15))
     scout(session, HOT, 1.0, 6, timer.share(0.25))
     tried: set[Plan] = set()
     for turn in itertools.count():
