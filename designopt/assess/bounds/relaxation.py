@@ -43,7 +43,8 @@ def relax(model: Correlation, space: Axis, time: Axis, count: int) -> list[Certi
     def smooth(values: Floats) -> Floats:
         return model.sill * in_time[0](in_space[0](values).T).T
 
-    share, dual = np.full(shape, min(count / math.prod(shape), 1.0)), np.zeros(shape)
+    # The first round takes every candidate, which gives the ceiling and shows where weight goes.
+    share, dual = np.ones(shape), np.zeros(shape)
     found = []
     for _ in range(ROUNDS):
         if not allowance.spend((STEPS + 2) * (in_space[1] + in_time[1] + elementwise)):
