@@ -47,6 +47,7 @@ class Roads:
         for road in np.argsort(-lengths).tolist():  # of parallel roads, the shortest stays
             self.graph.add_edge(*self._ends[road].tolist(), weight=lengths[road], road=road)
         self._matrix = nx.to_scipy_sparse_array(self.graph)
+        self._known: tuple[Ints, Floats] = np.zeros(0, np.int64), np.zeros((0, 0))
 
         starts = np.delete(np.arange(len(points)), tips[:, 1])
         foot = Segments(points[starts], points[starts + 1]).nearest(frame.measure(depot[None]))
@@ -75,13 +76,19 @@ class Roads:
         return leg <= np.minimum(self._stray.nearest(points).distance, max_leg) * (1 + 1e-9)
 
     def between(self, junctions: Ints) -> Floats:
-        """The shortest way between every two of the junctions."""
+        """The shortest way between every two of the junctions, which are in rising order."""
         from scipy.sparse.csgraph import dijkstra
 
+        known, ways = self._known
+        if np.isin(junctions, known).all():
+            at = np.searchsorted(known, junctions)
+            return ways[np.ix_(at, at)]
         ways = np.empty((len(junctions), len(junctions)))
         for first in range(0, len(junctions), 64):
             rows = slice(first, first + 64)
             ways[rows] = dijkstra(self._matrix, indices=junctions[rows])[:, junctions]
+        if len(junctions) > len(known):  # a search asks for all its junctions, then routes a few
+            self._known = junctions, ways
         return ways
 
     def way(self, joins: _Joins, a: int, b: int) -> list[Floats]:

@@ -8,7 +8,7 @@ from designopt.core.ground import OBSERVATIONS, SITES, TIMES, Ground
 from designopt.model.arrays import Ints
 from designopt.model.correlation import distances
 
-_NODES = 200  # a limit on nodes, unlike one on time, gives the same answer on every machine
+_SECONDS = 0.6  # past this, the best rows so far will do
 
 
 def cheapest_rows(ground: Ground, sites: Ints, times: Ints) -> Ints | None:
@@ -76,7 +76,7 @@ def cheapest_rows(ground: Ground, sites: Ints, times: Ints) -> Ints | None:
         integrality=np.isfinite(high),
         bounds=Bounds(low, high),
         constraints=LinearConstraint(vstack(matrices), *np.hstack(bounds)),
-        options={"node_limit": _NODES, "mip_rel_gap": 0},
+        options={"time_limit": _SECONDS, "mip_rel_gap": 0},
     ).x
     if solution is None:
         return None

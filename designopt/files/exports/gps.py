@@ -81,10 +81,10 @@ def _title(reserve: Row) -> str:
 
 def _about_sites(sheets: FieldSheets) -> list[tuple[Row, str]]:
     """Each site with its visits in words, as a waypoint stands for all of them."""
-    weights = sheets.evaluation.weights
-    sites = []
+    weights, sites = sheets.evaluation.weights, []
+    at = "at time " if sheets.problem.times.kind == "number" else ""  # or it reads as a count
     for site, rows in zip(_rows(sheets.sites), sheets.site_rows, strict=True):
-        visits = "; ".join(f"{sheets.visits[row]}, weight {weights[row]:.6g}" for row in rows)
+        visits = "; ".join(f"{at}{sheets.visits[row]}, weight {weights[row]:.6g}" for row in rows)
         sites.append((site, f"Site {site['site']}, {_class(site)}. Visits: {visits}."))
     return sites
 
