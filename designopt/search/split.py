@@ -32,23 +32,35 @@ def guarded_search(session: Session, method: Method, timer: Timer) -> float | No
 
     Where the exact error takes over, returns how many times its regret the AEER design had.
     """
-    gain = _choose_weights(session, method, timer)
+    if not _may_resplit(session.problem):
+        method(session, timer)
+        return None
+    afresh = not session.best
+    if afresh:
+        greedy(session, timer.share(_FIRST_LOOK))
+    gain, aside = None, []
+    if _in_doubt(session):
+        gain = _choose_weights(session, method, timer)
+    elif afresh and timer.left and not session.cramped:
+        aside, session.findings = session.findings, []  # rough designs would misrank the plans
     if timer.left or not session.best:
         method(session, timer)
+    session.findings += aside
     # In a very short search only the last run may reach the split that starves a sample.
-    return gain or _choose_weights(session, method, timer.take(0))
+    if gain is None and _in_doubt(session):
+        return _choose_weights(session, method, timer.take(0))
+    return gain
+
+
+def _in_doubt(session: Session) -> bool:
+    problem, literal = session.problem, session.ground.terms
+    if problem.criterion == "exact":
+        return True
+    return _most_gain(problem, literal, _best_sizes(session, literal)) >= _WORTH_A_LOOK
 
 
 def _choose_weights(session: Session, method: Method, timer: Timer) -> float | None:
     problem, literal = session.problem, session.ground.terms
-    if not _may_resplit(problem):
-        return None
-    if not session.best:
-        greedy(session, timer.share(_FIRST_LOOK))
-    forced = problem.criterion == "exact"
-    if not forced and _most_gain(problem, literal, _best_sizes(session, literal)) < _WORTH_A_LOOK:
-        return None
-
     tried = [literal]
     for done in range(_ROUNDS):
         session.weigh_by(tried[-1])
@@ -58,7 +70,7 @@ def _choose_weights(session: Session, method: Method, timer: Timer) -> float | N
         tried.append(np.sqrt(slopes * tried[-1]) if done else slopes)  # half steps do not swing
     regrets = [_regret(problem, _best_sizes(session, terms)) for terms in tried]
     gain = regrets[0] / min(regrets)
-    takes_over = forced or gain > GUARD
+    takes_over = problem.criterion == "exact" or gain > GUARD
     session.weigh_by(tried[int(np.argmin(regrets))] if takes_over else literal)
     return gain if takes_over else None
 

@@ -64,9 +64,8 @@ def least_aeer(problem):
 @pytest.mark.parametrize("seed", range(10))
 def test_the_brute_force_optimum_of_a_tiny_problem_is_found(seed, little_work):
     problem = tiny(seed)
-    method = "optuna" if problem.layout == "panel" else "auto"
-    little_work(0.5 if method == "optuna" else 0.06)
-    result = solve(problem, method=method, jobs=2)
+    little_work(0.2 if problem.layout == "panel" else 0.06)
+    result = solve(problem, jobs=2)
     assert result.aeer == pytest.approx(least_aeer(problem), rel=1e-9)
 
 
