@@ -49,7 +49,8 @@ def cheapest(problem: Problem, ground: Ground) -> Draft:
         sites, times = _shortlist(ground, best.rows if best else next(iter(failed), NO_ROWS))
         if 0 < len(sites) * len(times) <= _MOST_CELLS:
             rows = cheapest_rows(ground, sites, times)
-            found += filter(None, [rows is not None and _checked(unlimited, rows, timer)])
+            if rows is not None and (draft := _checked(unlimited, rows, timer)):
+                found.append(draft)
     if not found:
         causes = _causes(problem, ground, timer)
         raise DesignoptError(f"no design was found that keeps every rule; {causes}")

@@ -28,7 +28,7 @@ class Calendar:
 
     def draw(self, counts: tuple[int, int], occasions: int, random: np.random.Generator) -> Mask:
         """(2, times): so many dates for each sample, within `occasions` in all unless that is 0."""
-        chosen, shared = np.zeros_like(self.open_times), self.open_times.all(axis=0)
+        chosen, shared = np.zeros_like(self.open_times), self.open_times[0] & self.open_times[1]
         common = min(max(sum(counts) - occasions, 0), *counts) if occasions else 0
         chosen[:, self._pick(shared, common, random)] = True
         for sample in np.argsort(self.open_times.sum(axis=1)):

@@ -60,7 +60,7 @@ def _check_sample(problem: Problem, index: int) -> tuple[int, int]:
     """The sites and the observations that a sample needs at least."""
     key, sample = SAMPLES[index], problem.samples[index]
     least_sites, most_sites = sample.site_bounds
-    count, lacking = sample.n_observations, 2 - np.count_nonzero(problem.existing.sample == index)
+    count, lacking = sample.n_observations, 2 - int(np.sum(problem.existing.sample == index))
     least = max(count or lacking, least_sites, sample.n_times or 0)
     if least <= 0:
         return 0, 0

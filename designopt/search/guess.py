@@ -28,7 +28,7 @@ def best_structure(
     # The axes are occasions, share, visits and sample.
     occasions, shares = _thinned(occasions)[:, None, None, None], _SHARES[:, None, None]
     options = np.column_stack([_thinned(own) for own in visits])
-    repeats = np.minimum(options, occasions)
+    repeats = np.minimum(options, occasions, dtype=float)
     counts = np.maximum(purchases(ground, repeats, shares, occasions), 1)
     sites = np.clip(counts / repeats, 1, np.maximum(site_room(ground), 1))
     if ground.panel:  # samples that must share a date must share its limit too
@@ -36,7 +36,7 @@ def best_structure(
         sites = np.minimum(sites, cap / np.where(2 * repeats > occasions, 2, 1))
     elif not ground.tariff.site.any():  # then a site is visited again only for lack of others
         repeats = np.clip(counts / sites, 1, occasions)
-    dates = repeats if ground.panel else np.broadcast_to(occasions, (len(occasions), 1, 1, 2))
+    dates = np.asarray(repeats if ground.panel else occasions.repeat(2, axis=-1), float)
 
     loss = np.zeros(sites.shape)
     for sample, grid in enumerate(ground.grids):

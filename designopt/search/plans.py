@@ -1,5 +1,6 @@
 """A design's structure: the choices that single moves are slow to change."""
 
+import math
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,6 +11,8 @@ from designopt.model.arrays import Ints
 from designopt.model.problem import Problem
 from designopt.search.dates import Calendar
 from designopt.search.guess import best_structure
+
+_FEW_SITES = 20
 
 
 class Plan(NamedTuple):
@@ -89,15 +92,15 @@ class Structure:
 
     def neighbours(self, plan: Plan, stride: float) -> list[Plan]:
         """Plans that differ by the factor `stride`, or by one step of the options at least."""
-        # Which change: T1's visits, T2's, and the occasions.
-        ways = (1, 1, 1), (0, 0, 1), (1, 0, 0), (0, 1, 0)
+        # Which way each goes: T1's visits, T2's, and the occasions.
+        ways = [(1, 1, 1), (0, 0, 1), (1, 0, 0), (0, 1, 0)] + [(1, -1, 0)] * self.ground.panel
         axes = [*self.visits, np.arange(self.dates + 1)]
-        values, found = (*plan.visits, plan.occasions), []
+        values, found = (*plan.visits, plan.occasions), self._exhausting(plan)
         for way in ways:
             for sign in 1, -1:
                 first, second, occasions = (
-                    _step(options, value, sign, stride) if changes else value
-                    for options, value, changes in zip(axes, values, way, strict=True)
+                    _step(options, value, sign * turn, stride) if turn else value
+                    for options, value, turn in zip(axes, values, way, strict=True)
                 )
                 found.append(self.plan((first, second), occasions, plan.share))
         if self.capped:
@@ -114,9 +117,27 @@ class Structure:
         visits, occasions, share = best_structure(self.problem, self.ground, self.visits, options)
         if self.ground.panel and not self.capped:
             occasions = 1  # as few as the visits allow
-        return self.plan(visits, occasions, share)
+        plan = self.plan(visits, occasions, share)
+        return next(iter(self._exhausting(plan)), plan)
+
+    def _exhausting(self, plan: Plan) -> list[Plan]:
+        """Nearby plans that spend it all, which a panel of few sites may not; nearest first."""
+        tariff, budget = self.ground.tariff, self.ground.rules.budget
+        if not self.ground.panel or tariff.travel or math.isinf(budget):
+            return []
+        site, dates = tariff.site.mean(), plan.occasions * tariff.occasion.mean()
+        visits = np.mean(plan.visits) * (tariff.observation.mean() + tariff.surcharge.mean())
+        sites = (budget - dates) / (site + visits) if visits else math.inf
+        if not 1 < sites < _FEW_SITES:
+            return []
+        found = []
+        for count in sorted({math.floor(sites), math.ceil(sites)}, key=lambda n: abs(n - sites)):
+            scale = (budget - count * site) / (count * visits + dates)
+            first, second, occasions = np.floor(scale * np.array([*plan.visits, plan.occasions]))
+            found.append(self.plan((first, second), occasions, plan.share))
+        return found
 
 
 def _step(options: Ints, value: int, sign: int, stride: float) -> float:
-    beside = options[min(max(options.searchsorted(value) + sign, 0), len(options) - 1)]
+    beside = options.take(options.searchsorted(value) + sign, mode="clip").item()
     return max(beside, value * stride) if sign > 0 else min(beside, value / stride)

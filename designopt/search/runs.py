@@ -46,7 +46,7 @@ class Run:
         if rows is None or self.random.random() < 0.3:
             draft = self._reduced_panel(timer.share(0.25))
             rows = draft.rows if draft else rows
-        return self._whole_panel(rows, min(self.heat, WARM) * max(self.plan.visits), timer)
+        return self._whole_panel(rows, min(self.heat, WARM), timer)
 
     def _improve(self, ground: Ground, start: Start, heat: float, timer: Timer) -> Draft | None:
         if not heat:
@@ -106,7 +106,8 @@ class Run:
         dates, sites = self._calendar(self.plan.visits), None
         if self.warm is not None:
             firsts = np.sort(np.unique(self.warm[:, 1], return_index=True)[1])
-            sites = self.warm[firsts] * [1, 1, 0]
+            sites = self.warm[firsts]
+            sites[:, 2] = 0
             if tuple(self._warm_dates().sum(axis=1)) == self.plan.visits:
                 dates = self._warm_dates()
         movable = not np.array_equal(dates, self.ground.rules.open_times)

@@ -95,21 +95,28 @@ def skeleton(
     dates = _dates(ground, pair, random, thrifty)
     required = [np.flatnonzero(own) for own in ground.rules.required]
     taken, parts = np.concatenate(required), [NO_ROWS]
-    room = ground.rules.max_per_occasion.copy()
+    visits = _visits(ground, pair, dates)
     for sample in np.argsort([len(grid.sites) for grid in ground.grids]):
-        shape, times = pair[sample], dates[sample]
-        ranked = _ranked_sites(ground, sample, pair, times, random, thrifty, packed)
-        lacking = shape.sites - len(required[sample])
+        ranked = _ranked_sites(ground, sample, pair, dates[sample], random, thrifty, packed)
+        lacking = pair[sample].sites - len(required[sample])
         fresh = _apart(ground, ranked[~np.isin(ranked, taken)], taken, lacking)
         sites, taken = np.concatenate([required[sample], fresh]), np.concatenate([taken, fresh])
-        if len(sites) and len(times):
-            # Each time takes the next sites in turn, so the sites are loaded evenly.
-            loads = _loads(room[times].clip(max=len(sites)), shape.observations)
-            room[times] -= loads
-            when = np.repeat(times, loads)
-            where = np.resize(sites, len(when))
-            parts.append(np.column_stack([np.full(len(when), sample), where, when]))
+        # Each time takes the next sites in turn, so the sites are loaded evenly.
+        when = np.repeat(dates[sample], visits[sample].clip(max=len(sites)))
+        parts.append(
+            np.column_stack([np.full(len(when), sample), np.resize(sites, len(when)), when])
+        )
     return np.vstack(parts)
+
+
+def _visits(ground: Ground, pair: tuple[Shape, Shape], dates: list[Ints]) -> dict[int, Ints]:
+    """Each sample's observations at each of its dates. The one with fewer dates chooses first."""
+    room, visits = ground.rules.max_per_occasion.copy(), {}
+    for sample in np.argsort([len(own) for own in dates]):
+        shape, own = pair[sample], dates[sample]
+        visits[sample] = _loads(room[own].clip(max=shape.sites), shape.observations)
+        room[own] -= visits[sample]
+    return visits
 
 
 def _loads(room: Ints, count: int) -> Ints:
