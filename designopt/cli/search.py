@@ -136,6 +136,6 @@ def _progress_bar() -> Iterator["Progress"]:
             bar.update(task, completed=done, description=text)
             if not console.is_terminal and int(10 * done) > logged_tenth and text != logged_text:
                 console.print(f"{done:4.0%} {text}")
-                logged_tenth, logged_text = int(10 * done), text
+                logged_tenth, logged_text = int(10 * done) if aeer else -1, text
 
         yield show
