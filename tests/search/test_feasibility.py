@@ -18,7 +18,7 @@ NOWHERE = np.zeros(25, bool)
 def search(first, second, side=5, times=3, **keys):
     samples = Sample(MODEL, **first), Sample(MODEL, **second)
     keys = {"budget": 40, "times": Times(np.arange(times))} | keys
-    return solve(Problem(Sites.lattice(side, side), samples, 2, **keys), time_limit=0.01)
+    return solve(Problem(Sites.lattice(side, side), samples, 2, **keys), method="greedy", jobs=1)
 
 
 @pytest.mark.parametrize(

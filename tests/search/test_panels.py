@@ -67,7 +67,7 @@ def test_the_guess_is_near_the_best_plan(layout):
 def test_panels_take_dates_of_their_own_under_a_limit_on_an_occasion():
     own = Sample(MODEL, n_times=3)
     problem = replace(PANEL, samples=(own, own), prices=Prices(), max_per_occasion=10)
-    assert solve(problem, time_limit=0.05).n == (30, 30)
+    assert solve(problem, method="greedy", jobs=1).n == (30, 30)
 
 
 def test_a_calendar_finds_the_best_of_uneven_dates_and_shuns_a_dear_one():
