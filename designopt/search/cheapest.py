@@ -7,6 +7,7 @@ from itertools import islice, product
 
 import numpy as np
 
+from designopt.assess.routes import route
 from designopt.core import entry
 from designopt.core.ground import Ground, lay_ground
 from designopt.model.arrays import Ints
@@ -16,7 +17,7 @@ from designopt.model.errors import DesignoptError
 from designopt.model.problem import Problem
 from designopt.model.sample import Scenario
 from designopt.search.annealing import anneal, needs_windows
-from designopt.search.draft import NO_ROWS, Draft, to_design
+from designopt.search.draft import NO_ROWS, Draft, to_design, to_rows
 from designopt.search.feasibility import check_rules
 from designopt.search.programme import cheapest_rows
 from designopt.search.skeleton import pairings, site_prices, skeleton
@@ -54,6 +55,9 @@ def cheapest(problem: Problem, ground: Ground) -> Draft:
     if not found:
         causes = _causes(problem, ground, timer)
         raise DesignoptError(f"no design was found that keeps every rule; {causes}")
+    if problem.travel:
+        tours = (to_rows(problem, route(problem, to_design(problem, each.rows))) for each in found)
+        found += list(filter(None, (_checked(unlimited, rows, timer) for rows in tours)))
     return min(found, key=lambda draft: draft.cost)
 
 
