@@ -32,7 +32,7 @@ class Sites:
     @classmethod
     def lattice(cls, columns: int, rows: int, spacing: float = 1.0) -> "Sites":
         check_limit(columns * rows, MAX_SITES, "sites", "use a smaller sites.lattice")
-        return cls(np.indices((columns, rows)).reshape(2, -1).T * float(spacing))
+        return cls(np.indices((columns, rows)).reshape(2, -1).T.astype(float) * spacing)
 
     def __len__(self) -> int:
         return len(self.xy)

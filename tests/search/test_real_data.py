@@ -70,7 +70,6 @@ def test_a_thousand_observations_fall_in_their_classes_of_the_zion_raster(shared
     raster = shared / "data/zion/nlcd.tif"
     _, design = search(f"""
         delta = 1.5
-        budget = 1000
         sites.file = '{raster}'
         [T1]
         where = {{ class = [4] }}
