@@ -73,10 +73,12 @@ def test_a_thousand_observations_fall_in_their_classes_of_the_zion_raster(shared
         sites.file = '{raster}'
         [T1]
         where = {{ class = [4] }}
+        n_observations = 500
         space = {{ model = "exponential", range = 600 }}
         nugget = 0.1
         [T2]
         where = {{ class = [5] }}
+        n_observations = 500
         space = {{ model = "spherical", range = 1500 }}
         nugget = 0.1
     """)
