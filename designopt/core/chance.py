@@ -18,7 +18,7 @@ def uniform(state: Any) -> float:
     state.seed = z
     z = (z ^ (z >> np.uint64(30))) * _FIRST
     z = (z ^ (z >> np.uint64(27))) * _SECOND
-    return np.int64(z >> np.uint64(11)) * 2.0**-53  # type: ignore[return-value]
+    return float(np.int64(z >> np.uint64(11))) * 2.0**-53
 
 
 @inline

@@ -135,7 +135,7 @@ def _roads(problem: Problem, points: Floats) -> tuple[Access, Floats]:
         return access, np.zeros((0, 0))
     for whole, part in zip(access, network[0], strict=True):
         whole[stops] = part
-    return access, np.require(network[1], float, "CW")
+    return access, np.require(network[1], float, ["C", "W"])
 
 
 def _rules(problem: Problem, existing: Ints) -> Rules:
@@ -143,7 +143,7 @@ def _rules(problem: Problem, existing: Ints) -> Rules:
     least[REQUIRED] = sum(len(set(sample.required)) for sample in problem.samples)
     required = np.zeros((2, len(problem.sites) if least[REQUIRED] else 0), bool)
     for index, sample in enumerate(problem.samples):
-        lacking = max(2 - np.count_nonzero(existing[:, 0] == index), 0)
+        lacking = max(2 - int(np.sum(existing[:, 0] == index)), 0)
         least[OBSERVATIONS + index] = sample.n_observations or lacking
         most[OBSERVATIONS + index] = sample.n_observations or MAX_OBSERVATIONS
         least[SITES + index], most[SITES + index] = sample.site_bounds

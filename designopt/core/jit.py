@@ -29,7 +29,7 @@ _OPTIONS = {
 def _cache_folder() -> Path:
     # Numba misses a change to a callee in another file, so the folder is named after them all.
     sources = b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))
-    root = numba.config.CACHE_DIR or user_cache_dir("designopt")  # type: ignore[attr-defined]
+    root = numba.config.CACHE_DIR or user_cache_dir("designopt")
     return Path(root, hashlib.sha256(sources).hexdigest()[:16])
 
 
@@ -38,7 +38,7 @@ CACHE = _cache_folder()
 
 def kernel(function: Function) -> Function:
     """Compile an entry point for Python. It is cached on disk and releases the GIL."""
-    config: Any = numba.config
+    config = numba.config
     dispatcher = numba.njit(**_OPTIONS)(function)
     theirs, config.CACHE_DIR = config.CACHE_DIR, str(CACHE)
     try:

@@ -10,7 +10,7 @@ from designopt.search.sweeps import anneal_in_windows
 from designopt.search.timer import ALONE, Crew, Timer
 from designopt.search.walker import Start, Walker
 
-_ALWAYS_DENSE, _NEVER_DENSE = 240, 3000  # observations
+_ALWAYS_DENSE, _FRAGILE_DENSE, _NEVER_DENSE = 240, 800, 3000  # observations
 _ENOUGH_MOVES = 4000  # for each observation; with fewer, cheaper moves in windows win
 _BATCHES = 40
 
@@ -25,8 +25,10 @@ def needs_windows(ground: Ground, size: int, seconds: float) -> bool:
     total = size + len(ground.existing)
     if total <= _ALWAYS_DENSE or total > _NEVER_DENSE:
         return total > _NEVER_DENSE
-    # Only a dense chain can hold the whole design to the conditioning guard.
-    return not ground.fragile and seconds < _ENOUGH_MOVES * size * move_seconds(ground, size)
+    one_pass = size * move_seconds(ground, size)
+    if ground.fragile:  # only a dense chain can hold the whole design to the conditioning guard
+        return total > _FRAGILE_DENSE and seconds < 20 * one_pass
+    return seconds < _ENOUGH_MOVES * one_pass
 
 
 def cool(walker: Walker, heat: float, timer: Timer, price: float = 0.0) -> None:

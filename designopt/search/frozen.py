@@ -72,11 +72,11 @@ class WindowWalker(Walker):
 
     def shape_windows(self, cut: bool) -> None:
         """Windows end in time too where a site's visits are many, or (`cut`) the span is long."""
-        ground, sites = self.ground, self.chain.ledger.counts[SITES : SITES + 2].sum()
+        ground, sites = self.ground, int(self.chain.ledger.counts[SITES : SITES + 2].sum())
         reach = max(curves.reach for curves in ground.curves)
         memory = max(curves.memory for curves in ground.curves)
         crowded = 4 * len(self.rows) > self.window.room * sites
-        cut = crowded or (cut and np.ptp(ground.times) > 2 * memory)
+        cut = crowded or (cut and float(np.ptp(ground.times)) > 2 * memory)
         self.window.speed = reach / memory if cut and not ground.panel else 0.0
 
     def work(self, timer: Timer) -> None:

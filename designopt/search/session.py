@@ -23,6 +23,8 @@ from designopt.search.walker import Start
 if TYPE_CHECKING:
     from designopt.search.study import Study
 
+_RESCUE_SECONDS = 0.15
+
 
 class Finding(NamedTuple):
     plan: Plan
@@ -37,6 +39,7 @@ class Session:
         self.random = np.random.default_rng(seed)
         self.findings: list[Finding] = []
         self.cramped = False  # whether random starts fail, so that runs must start from the best
+        self._sizes: dict[Plan, int] = {}
         self.study: Study | None = None
 
     def weigh_by(self, terms: Floats) -> None:
@@ -59,10 +62,11 @@ class Session:
 
     def size(self, plan: Plan) -> int:
         """About how many new observations a design has."""
-        occasions = plan.occasions or (
-            max(plan.visits) if self.ground.panel else self.structure.dates
-        )
-        return max(int(expected_counts(self.ground, plan.visits, plan.share, occasions).sum()), 1)
+        if plan not in self._sizes:
+            dates = max(plan.visits) if self.ground.panel else self.structure.dates
+            counts = expected_counts(self.ground, plan.visits, plan.share, plan.occasions or dates)
+            self._sizes[plan] = max(int(counts.sum()), 1)
+        return self._sizes[plan]
 
     def run(self, plan: Plan, heat: float, warm: Ints | None = None) -> Run:
         if warm is None and self.cramped and self.best and self.random.random() < 0.8:
@@ -93,17 +97,13 @@ class Session:
 
     def rescue(self) -> None:
         """When runs find nothing feasible, fall back on the cheapest design, or say why not."""
-        draft: Draft | None = cheapest(self.problem, self.ground)
-        assert draft
-        cost, budget = draft.cost, self.problem.budget
-        if cost > self.ground.rules.budget:
-            # Tours and least distances make the cheapest a search of its own, as the price rises.
-            timer = Timer(
-                0.3 * bool(self.problem.travel or self.problem.min_distance),
-                False,
-                threading.Event(),
-            )
-            draft = anneal(self.ground, Start.of(draft.rows), HOT, timer, self.random)
+        least = cheapest(self.problem, self.ground)
+        cost, budget = least.cost, self.problem.budget
+        draft = least if cost <= self.ground.rules.budget else None
+        if draft is None and (self.problem.travel or self.problem.min_distance):
+            # Here the cheapest design is a search of its own, which the rising price steers.
+            timer = Timer(_RESCUE_SECONDS, False, threading.Event())
+            draft = anneal(self.ground, Start.of(least.rows), HOT, timer, self.random)
         if draft is None:
             raise DesignoptError(
                 f"budget = {budget:,.10g} buys no design: the cheapest one found that keeps the "

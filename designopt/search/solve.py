@@ -66,7 +66,7 @@ def solve(
     stop = stop or threading.Event()
     with stopping_on_signals(stop), Crew(jobs or _cores()) as crew:
         search = _method(method)
-        unless_stopped(lambda: warm_up(problem), stop)
+        warm_up(problem, stop)
         # Threads of the linear algebra library would only fight the chains for the cores.
         with _thread_pools().limit(limits=1):
             began = time.perf_counter()
@@ -174,10 +174,13 @@ def _saving(session: Session, stop: threading.Event) -> Iterator[list[str]]:
 
 @contextmanager
 def _reporting(progress: Progress | None, session: Session, timer: Timer) -> Iterator[None]:
+    if progress is None:
+        yield
+        return
     done, terms = threading.Event(), session.ground.terms
 
     def report() -> None:
-        while progress and not done.wait(0.2):
+        while not done.wait(0.2):
             best = session.best
             progress(timer.progress, best.draft.score(terms) if best else None)
 

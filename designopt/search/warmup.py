@@ -15,6 +15,7 @@ from designopt.model.problem import Problem
 from designopt.model.sample import Sample
 from designopt.model.sites import Sites
 from designopt.search.draft import to_design
+from designopt.search.interrupts import unless_stopped
 from designopt.search.schedule import WARM
 from designopt.search.sweeps import anneal_in_windows
 from designopt.search.timer import ALONE, Timer
@@ -40,7 +41,12 @@ class _Notice(event.Listener):
         pass
 
 
-def warm_up(problem: Problem) -> None:
+def warm_up(problem: Problem, stop: threading.Event) -> None:
+    if problem.travel or not _load_kernels.cache_info().currsize:
+        unless_stopped(lambda: _load(problem), stop)
+
+
+def _load(problem: Problem) -> None:
     # A kernel that a full disk keeps out of the cache is compiled all the same, so each try gets
     # further than the last.
     with event.install_listener("numba:compile", _Notice()):
