@@ -13,6 +13,7 @@ from designopt.search.walker import Start, Walker
 _ALWAYS_DENSE, _FRAGILE_DENSE, _NEVER_DENSE = 240, 800, 3000  # observations
 _ENOUGH_MOVES = 4000  # for each observation; with fewer, cheaper moves in windows win
 _BATCHES = 40
+_SHORTEST = 5e-4  # seconds of a batch
 
 
 def move_seconds(ground: Ground, size: int) -> float:
@@ -36,7 +37,7 @@ def cool(walker: Walker, heat: float, timer: Timer, price: float = 0.0) -> None:
     schedule = Schedule.begin(walker, heat)
     if price:
         walker.state.price = walker.state.usual_price = price
-    batch = max(timer.left / _BATCHES, 4e-4)
+    batch = max(timer.left / _BATCHES, _SHORTEST)
     while timer.left:
         schedule.set(walker, timer.progress + batch / 2 / timer.seconds)
         walker.run(entry.ANNEAL, batch, timer)
@@ -56,5 +57,8 @@ def anneal(
     walker = Walker(ground, start.size, int(random.integers(2**63)))
     walker.load(start, timer)
     closing = 2e-4 + start.size * move_seconds(ground, start.size)
-    cool(walker, heat, timer.take(max(timer.left - closing, 0)))
+    cooling = timer.take(max(timer.left - closing, 0))
+    if heat and cooling.left < _SHORTEST:  # a start is so poor that a moment's descent is owed
+        heat, cooling = 0.0, Timer(_SHORTEST, False, timer.stop, timer)
+    cool(walker, heat, cooling)
     return walker.best(timer)

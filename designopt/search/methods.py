@@ -71,7 +71,9 @@ def _wave(session: Session, origins: list[Plan] | list[Finding], heat: float, ti
     """A run on each thread, afresh or from designs; one run where windows share the work out."""
     pairs = [(o.plan, o.draft.rows) if isinstance(o, Finding) else (o, None) for o in origins]
     windows = needs_windows(session.ground, _rows_in_play(session, pairs[0][0]), timer.left)
-    count = 1 if windows and not session.problem.travel else session.crew.jobs
+    # Threads set their runs up one after another, which the shortest runs cannot afford.
+    alone = (windows and not session.problem.travel) or timer.left < 2 * _OVERHEAD
+    count = 1 if alone else session.crew.jobs
     runs = [session.run(plan, heat, rows) for plan, rows in (pairs * count)[:count]]
     if not any(session.perform(runs, timer)) and session.best is None:
         session.rescue()
