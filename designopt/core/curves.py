@@ -20,7 +20,7 @@ _LOWEST, _HIGHEST = -100, 13  # powers of two that the squared lag, in ranges, i
 _ZERO_LAG = 2.0**_LOWEST
 _ROUGH_BITS, _SMOOTH_BITS = 5, 8  # 2^bits pieces an octave: errors near 1e-10 and 1e-13
 _MAX_TABULATED_TIMES = 256
-_FELT = 2e-3  # a window ignores observations that correlate with it by less
+_FELT = 5e-3  # a window ignores observations that correlate with it by less
 
 
 class Layer(NamedTuple):

@@ -12,8 +12,8 @@ from designopt.search.draft import Draft
 from designopt.search.timer import Timer
 from designopt.search.walker import Start, Walker
 
-_MOVES = 30  # for each observation in a window, before the next one opens
-_FULL_REACH = 2.5  # times a window's reach, for the sums that value a whole design
+_MOVES = 20, 80  # for each observation in a window before the next opens: least, most
+_FULL_REACH = 3.0  # times a window's reach, for the sums that value a whole design
 _WINDOW_TRACE = 1e4  # a window sees only part of the trace, so its guard is far stricter
 _GRACE = 0.2  # seconds past its timer that settling may take
 
@@ -80,7 +80,8 @@ class WindowWalker(Walker):
         self.window.speed = reach / memory if cut and not ground.panel else 0.0
 
     def work(self, timer: Timer) -> None:
-        self.window.moves = _MOVES
+        # Long stays save opening windows, but a round must still get around the design.
+        self.window.moves = int(np.clip(timer.left * 1e6 / (len(self.rows) + 1), *_MOVES))
         while timer.left:
             self.run(entry.ANNEAL, timer.left, timer)
 

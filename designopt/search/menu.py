@@ -19,7 +19,7 @@ _MEMORY = 0.7  # of an arm's record, from one batch to the next
 
 
 def _steps(longest: float) -> list[float]:
-    return [3.0**power for power in range(8) if not power or 3.0**power <= longest]
+    return [float(round(2.3**power)) for power in range(8) if not power or 2.3**power <= longest]
 
 
 def arms_for(ground: Ground, observations: int, windowed: bool) -> list[Arm]:
@@ -27,19 +27,23 @@ def arms_for(ground: Ground, observations: int, windowed: bool) -> list[Arm]:
     rules, tariff = ground.rules, ground.tariff
     sites, dates = max(len(grid.sites) for grid in ground.grids), rules.open_times.sum(axis=1).max()
     spacing = max(np.sqrt(2 * sites / max(observations, 1)), 2.0)
-    near, soon = _steps(spacing), _steps(dates / 3)
-    wide = [spacing, ANYWHERE]
+    near, soon = _steps(spacing / 2), _steps(dates / 3)
+    wide = [spacing] if windowed and not ground.panel else [spacing, ANYWHERE]
     fixed = rules.least == rules.most
     resizable = not fixed[OBSERVATIONS : OBSERVATIONS + 2].all()
     bound_sites = (rules.least[SITES : SITES + 2] > 0).any() or rules.min_gap > 0
     bound_sites |= (rules.most[SITES : SITES + 2] < observations).any()
     bound_dates = tariff.occasion.any() or tariff.travel or fixed[TIMES : TIMES + 2].any()
-    places = [*wide, IN_USE] if dates > 1 else wide
+    places = (
+        [*wide, IN_USE]
+        if dates > 1 and (tariff.site.any() or not windowed or spacing < 6)
+        else wide
+    )
 
     kinds: dict[int, list[float]] = {}
     if not ground.panel:
         if sites > 1:
-            kinds |= {moves.SHIFT: near, moves.HOP: [1.0, *places] if dates > 1 else places}
+            kinds |= {moves.SHIFT: near, moves.HOP: [*near, *places] if dates > 1 else places}
         if dates > 1:
             kinds |= {moves.RETIME: [*soon, IN_USE, ANYWHERE], moves.TRADE_TIMES: [IN_USE]}
         if resizable:

@@ -14,6 +14,7 @@ from designopt.search.timer import Timer
 _STRIDE = 1.3  # the factor by which scouting first varies a plan's counts
 _SCOUT_MOVES = 100  # for each observation, below which a run says little about its plan
 _FULL_MOVES = 3000  # past this, more runs pay better than longer ones
+_LARGE = 600  # observations, past which a run's luck averages out and length is all that pays
 _OVERHEAD = 0.006  # seconds of Python around a run
 _LONGEST_RUN = 120.0  # seconds; what a killed search can lose
 _WINDOW_MOVE = 1e-6  # seconds, for each layer
@@ -110,7 +111,8 @@ def auto(session: Session, timer: Timer) -> None:
             return
         plans, warm = _leaders(session, session.crew.jobs), turn % 2 or timer.progress > 0.85
         full = _FULL_MOVES * pass_seconds(session, plans[0]) + _OVERHEAD
-        seconds = min(max(full, timer.seconds / 12), _LONGEST_RUN)
+        large = _rows_in_play(session, plans[0]) > _LARGE
+        seconds = min(max(full * (4 if large else 1), timer.seconds / 12), _LONGEST_RUN)
         if session.ground.panel and turn % 4 == 2 and (strangers := _untried(session, tried)):
             plans, seconds = strangers, full
         seconds /= 2 if warm else 1

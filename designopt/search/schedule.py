@@ -10,8 +10,8 @@ from designopt.search.walker import Walker
 
 # A heat is a temperature as a share of what dropping a typical observation loses.
 HOT, WARM = 0.07, 0.022
-_FIRM_FROM = 0.8  # progress from which no move may go over the budget
-_QUENCH_FROM = 0.96
+_FIRM_FROM = 0.85  # progress from which no move may go over the budget
+_QUENCH_FROM = 0.97
 _STIFFNESS = 3.0  # the price rises by so many per cent for each per cent overspent
 _CHASE, _HARD_CHASE = 0.01, 0.3  # and drifts by this share in one move for each observation
 
@@ -52,7 +52,7 @@ class Schedule:
         sites_each = max(len(grid.sites) for grid in ground.grids) / count
         cold = float(np.clip(0.03 / sites_each**0.75, 0.0005, 0.008))
         if walker.windowed:
-            heat /= 2  # a large design has no time to melt and set again
+            heat, cold = heat / 2, cold / 2  # a large design has no time to melt and set again
         if ground.panel or ground.tariff.site.any():  # sites move with all their visits
             heat *= (count / max(walker.chain.ledger.counts[SITES : SITES + 2].sum(), 1)) ** 0.7
         return cls(loss * heat, loss * min(cold, heat / 4), soft)
@@ -60,9 +60,13 @@ class Schedule:
     def set(self, walker: Walker, progress: float) -> None:
         state, budget = walker.state, walker.ground.rules.budget
         cooling = progress < _QUENCH_FROM and self.hot
-        state.temperature = self.hot * (self.cold / self.hot) ** progress if cooling else 0.0
+        # A large design eases into place by many small shifts, so its cooling slows as it goes.
+        cooled = progress * (1.5 - progress / 2) if walker.windowed else progress
+        state.temperature = self.hot * (self.cold / self.hot) ** cooled if cooling else 0.0
         firm, over = progress >= _FIRM_FROM or not self.soft, walker.cost > budget
         state.ceiling = budget if firm else math.inf
-        state.chase = (_HARD_CHASE if firm and over else _CHASE) / (len(walker.rows) + 10)
+        # A price that leaps would strip the one window that happens to be open.
+        hard = firm and over and not walker.windowed
+        state.chase = (_HARD_CHASE if hard else _CHASE) / (len(walker.rows) + 10)
         if self.soft and progress >= _QUENCH_FROM and not over:
             state.price = state.usual_price * 1e-3  # money left over is worth next to nothing
