@@ -105,22 +105,27 @@ def auto(session: Session, timer: Timer) -> None:
         _wave(session, [session.guess], HOT, timer.share(0.02))  # something to show if stopped
     scout(session, HOT, _STRIDE, 16, timer.share(0.15))
     scout(session, HOT, 1.0, 6, timer.share(0.25))
-    tried: set[Plan] = set()
+    # A panel is bound by its plan, and many plans come close, so it spreads its effort wider.
+    rugged = session.ground.panel and not session.structure.fixed
+    jobs, random, tried = session.crew.jobs, session.random, set[Plan]()
     for turn in itertools.count():
         if session.best and _spent(timer):
             return
-        plans, warm = _leaders(session, session.crew.jobs), turn % 2 or timer.progress > 0.85
-        full = _FULL_MOVES * pass_seconds(session, plans[0]) + _OVERHEAD
+        late = timer.progress > 0.85
+        plans, warm = _leaders(session, 4 * jobs if rugged else jobs), turn % 2 or late
         large = _rows_in_play(session, plans[0]) > _LARGE
-        seconds = min(max(full * (4 if large else 1), timer.seconds / 12), _LONGEST_RUN)
-        if session.ground.panel and turn % 4 == 2 and (strangers := _untried(session, tried)):
-            plans, seconds = strangers, full
-        seconds /= 2 if warm else 1
+        full = _FULL_MOVES * pass_seconds(session, plans[0]) * (4 if large else 1) + _OVERHEAD
+        seconds = max(full / 2, timer.seconds / 80) if rugged else max(full, timer.seconds / 12)
+        seconds = min(seconds, _LONGEST_RUN) / (2 if warm and not rugged else 1)
         span = timer.take(seconds if 1.5 * seconds < timer.left else math.inf)
         if session.best and warm:
-            _wave(session, session.ranked()[:1], WARM * session.random.uniform(0.6, 1.8), span)
+            origins = session.ranked()[: 3 * jobs if rugged and not late else 1]
+            origins = [origins[i] for i in random.permutation(len(origins))]
+            _wave(session, origins, WARM * random.uniform(0.6, 1.8), span)
         else:
-            _wave(session, plans, HOT, span)
+            plans = [plans[i] for i in random.permutation(len(plans))] if rugged else plans
+            strangers = _untried(session, tried) if rugged and turn % 4 == 0 else []
+            _wave(session, strangers or plans, HOT, span)
 
 
 def _untried(session: Session, tried: set[Plan]) -> list[Plan]:

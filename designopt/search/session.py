@@ -80,9 +80,7 @@ class Session:
         drafts = self.crew.run(runs, timer)
         for run, draft in zip(runs, drafts, strict=True):
             if draft:
-                # A free layout may have left its plan behind.
-                plan = run.plan if self.ground.panel else self.plan_of(draft.rows)
-                self.keep(Finding(plan, draft))
+                self.keep(Finding(self.plan_of(draft.rows), draft))  # it may have left its plan
         return drafts
 
     def keep(self, finding: Finding) -> None:
