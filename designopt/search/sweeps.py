@@ -50,6 +50,8 @@ def anneal_in_windows(
             _Round(ground, walkers, random).play(crew, cooling.take(span))
 
     _trim(lead, timer)
+    if cooling.seconds:
+        _spend(lead, schedule, timer)
     if not lead.feasible:
         lead.take(first, timer)
     lead.settle(1, timer)
@@ -65,6 +67,20 @@ def _trim(walker: WindowWalker, timer: Timer) -> None:
         weights = np.abs(walker.chain.weight[0, walker.rows[:, 3]])
         excess = math.ceil(len(weights) * (1 - budget / walker.cost))
         walker.take(walker.weighted(np.argsort(np.argsort(weights)) >= excess), timer)
+
+
+def _spend(walker: WindowWalker, schedule: Schedule, timer: Timer) -> None:
+    """Or it may end under the budget: a few more moments, with money worth nothing, mend that."""
+    ground, before = walker.ground, -math.inf
+    cheapest = ground.tariff.observation.min() + ground.tariff.surcharge.min()
+    walker.window.low, walker.window.high = -math.inf, math.inf
+    for _ in range(10 * schedule.soft):
+        if not before < walker.cost <= ground.rules.budget - cheapest:
+            return
+        before = walker.cost
+        schedule.set(walker, 1.0)
+        walker.menu.serve(walker.menu.usual)
+        walker.work(Timer(_SHORTEST_ROUND, False, timer.stop, timer))
 
 
 class _Round:

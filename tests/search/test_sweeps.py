@@ -1,0 +1,51 @@
+"""Windowed runs, on counted work so that a busy machine changes nothing."""
+
+import threading
+
+import numpy as np
+import pytest
+
+from designopt import Correlation, Factor, Problem, Sample, Sites, Times, evaluate
+from designopt.core.ground import lay_ground
+from designopt.search.annealing import anneal
+from designopt.search.draft import to_design
+from designopt.search.schedule import HOT
+from designopt.search.starts import scattered
+from designopt.search.sweeps import anneal_in_windows
+from designopt.search.timer import Crew, Timer
+
+
+def field(side, budget):
+    time = Factor("exponential", 3)
+    first = Sample(Correlation(Factor("spherical", 20), time))
+    second = Sample(Correlation(Factor("exponential", 7), time, nugget=0.05))
+    sites, times = Sites.lattice(side, side), Times(np.arange(4))
+    return Problem(sites, (first, second), delta=2, budget=budget, times=times)
+
+
+def run(problem, seconds, search=anneal_in_windows):
+    ground, random = lay_ground(problem), np.random.default_rng(1)
+    start, timer = scattered(ground, (1, 1), 0.5, random), Timer(seconds, False, threading.Event())
+    with Crew(2) as crew:
+        draft = search(ground, start, HOT, timer, random, crew)
+    return draft, evaluate(problem, to_design(problem, draft.rows))
+
+
+@pytest.mark.parametrize("seconds", [0, 0.02, 0.04, 0.1])
+def test_a_run_cut_short_still_spends_the_budget(seconds):
+    # Early in a run the price sheds observations, before it settles.
+    _, figures = run(field(250, 1500), seconds)
+    assert figures.cost == 1500
+    assert not figures.broken
+
+
+def test_lanes_give_the_same_design_every_time():
+    first, second = (run(field(150, 600), 0.1)[0] for _ in range(2))
+    assert np.array_equal(first.rows, second.rows)
+
+
+def test_windows_value_a_design_closely_and_match_a_dense_chain():
+    problem = field(100, 240)
+    draft, windowed = run(problem, 0.3)
+    assert draft.sizes[0, :2] == pytest.approx(windowed.ess, rel=1e-4)
+    assert windowed.aeer == pytest.approx(run(problem, 0.3, anneal)[1].aeer, rel=2e-3)
