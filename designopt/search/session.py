@@ -78,9 +78,8 @@ class Session:
         if len(runs) == 1:
             runs[0].crew = self.crew
         drafts = self.crew.run(runs, timer)
-        for run, draft in zip(runs, drafts, strict=True):
-            if draft:
-                self.keep(Finding(self.plan_of(draft.rows), draft))  # it may have left its plan
+        for draft in filter(None, drafts):
+            self.keep(Finding(self.plan_of(draft.rows), draft))  # a run may have left its plan
         return drafts
 
     def keep(self, finding: Finding) -> None:
