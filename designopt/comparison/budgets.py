@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import numpy as np
 
 from designopt.assess.evaluation import ASSUMPTIONS, Evaluation
-from designopt.comparison.ladder import Ladder, Searcher, figures_of
+from designopt.comparison.ladder import Ladder, Searcher, figures_of, paired_columns
 from designopt.model.errors import require
 from designopt.model.prices import affordable
 from designopt.model.problem import Problem
@@ -78,14 +78,9 @@ class Frontier:
         """One row a budget."""
         import pandas as pd
 
-        rows = []
-        for point in self.as_dict()["points"]:
-            keys = "budget", "cost", "aeer", "expected_error", "information"
-            row = {key: point[key] for key in keys}
-            for key in "ess", "n", "n_sites", "n_times":
-                row[f"{key}_T1"], row[f"{key}_T2"] = point[key]
-            rows.append(row)
-        return pd.DataFrame(rows)
+        keys = "budget", "cost", "aeer", "expected_error", "information"
+        points = self.as_dict()["points"]
+        return pd.DataFrame([{key: p[key] for key in keys} | paired_columns(p) for p in points])
 
 
 def frontier(

@@ -8,7 +8,7 @@ import numpy as np
 
 from designopt.assess.evaluation import ASSUMPTIONS, Evaluation, evaluate
 from designopt.comparison.conventional import Conventional
-from designopt.comparison.ladder import Ladder, Searcher, figures_of
+from designopt.comparison.ladder import Ladder, Searcher, figures_of, paired_columns
 from designopt.comparison.patterns import PATTERNS
 from designopt.model.design import Design
 from designopt.model.errors import DesignoptError, require
@@ -94,8 +94,7 @@ class Comparison:
             for key in "aeer", "expected_error":
                 low, high = figures[f"{key}_spread"]
                 row |= {key: figures[key], f"{key}_p10": low, f"{key}_p90": high}
-            for key in "ess", "n", "n_sites", "n_times":
-                row[f"{key}_T1"], row[f"{key}_T2"] = figures[key]
+            row |= paired_columns(figures)
             row |= {key: figures[key] for key in ("cost", "equal_budget", "saving")}
             rows.append(row | {"broken": "; ".join(figures["broken"])})
         return pd.DataFrame(rows)

@@ -11,7 +11,7 @@ import numpy as np
 
 from designopt.assess.evaluation import Evaluation
 from designopt.assess.floor import aeer_floor
-from designopt.model.design import Design
+from designopt.model.design import SAMPLES, Design
 from designopt.model.limits import MAX_OBSERVATIONS
 from designopt.model.prices import affordable
 from designopt.model.problem import Problem
@@ -33,6 +33,15 @@ def figures_of(evaluation: Evaluation) -> dict[str, Any]:
     figures = Evaluation.as_dict(evaluation)
     del figures["assumptions"]
     return figures
+
+
+def paired_columns(figures: dict[str, Any]) -> dict[str, Any]:
+    """The figures that come in pairs, with a table's column for each sample."""
+    return {
+        f"{key}_{sample}": value
+        for key in ("ess", "n", "n_sites", "n_times")
+        for sample, value in zip(SAMPLES, figures[key], strict=True)
+    }
 
 
 def counts_fix_size(problem: Problem) -> bool:

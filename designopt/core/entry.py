@@ -54,11 +54,11 @@ def run(state: Chain, job: int, work: float, first: int, second: int) -> int:
 
 
 @kernel
-def offer(state: Chain, rows: Ints, sure: int, limit: float) -> None:
+def offer(state: Chain, rows: Ints, sure: int) -> None:
     """Fill an empty ledger with the existing observations, then each row that the rules admit.
 
     The first `sure` rows come in visiting order. Each later one must also keep the cost within
-    `limit`, and the counts as near their bounds as they were.
+    the budget, and the counts as near their bounds as they were.
     """
     chain = by_reference(state)
     ground, ledger = chain.ground, chain.ledger
@@ -82,7 +82,7 @@ def offer(state: Chain, rows: Ints, sure: int, limit: float) -> None:
             stop = best_stop(ground, ledger, number)
         enter(ground, ledger, number, sample, stop)
         chart(chain, number)
-        if i >= sure and (ledger.total.cost > limit or faults(ground, ledger) > were):
+        if i >= sure and (ledger.total.cost > ground.rules.budget or faults(ground, ledger) > were):
             leave(ground, ledger, number)
             release(ledger, number)
             ledger.total.cost = cost

@@ -65,7 +65,7 @@ class Walker:
         chain, before = self.chain, self.state.work
         wipe(chain.ledger)
         chain.best.about.aeer, self.state.ceiling = math.inf, self.ground.rules.budget
-        entry.offer(chain, np.ascontiguousarray(start.rows), start.sure, self.ground.rules.budget)
+        entry.offer(chain, np.ascontiguousarray(start.rows), start.sure)
         if not self.windowed:
             entry.run(chain, entry.BUILD, 0.0, 0, 0)
         timer.count(self.state.work - before + _CALL)
