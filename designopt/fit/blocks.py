@@ -13,13 +13,15 @@ from designopt.model.arrays import Floats, Ints
 
 EXACT = 400  # values that stay in one block
 BLOCK = 64  # values in a block, and in each part of what it is conditioned on
+_MOST_STATIONS = 1000
 _STATIONS = 40  # stations whose records are followed together
 _NEAR_STATIONS = 16
+_THINNING = 12  # the further sites around a block are one in so many
 
 
 def has_stations(pilot: Pilot) -> bool:
     """Whether few sites have long records, which blocks must then cut in time."""
-    return len(pilot) > EXACT and len(pilot.points) <= min(len(pilot) / 4, 1000)
+    return len(pilot) > EXACT and len(pilot.points) <= min(len(pilot) / 4, _MOST_STATIONS)
 
 
 def blocks(pilot: Pilot) -> Iterator[tuple[Ints, Ints]]:
@@ -28,7 +30,8 @@ def blocks(pilot: Pilot) -> Iterator[tuple[Ints, Ints]]:
         yield np.arange(0), np.arange(len(pilot))
         return
     counts = np.bincount(pilot.site)
-    visits = np.split(np.argsort(pilot.site, kind="stable"), np.cumsum(counts)[:-1])
+    by_site, firsts = np.argsort(pilot.site, kind="stable"), np.cumsum(counts) - counts
+    visits = np.split(by_site, firsts[1:])
 
     def in_time_order(sites: Ints) -> Ints:
         rows = np.concatenate([np.arange(0), *(visits[site] for site in np.sort(sites))])
@@ -36,31 +39,40 @@ def blocks(pilot: Pilot) -> Iterator[tuple[Ints, Ints]]:
 
     places = pilot.points
     if has_stations(pilot):
-        size, reach = _STATIONS, _NEAR_STATIONS
+        size, reach, further = _STATIONS, _NEAR_STATIONS, 0
     else:
         size = reach = max(round(BLOCK / counts.mean()), 2)
+        # A few revisited neighbours leave the local level vague, and that would pass for news of
+        # the mean. So further sites lend one value each.
+        further = BLOCK - reach
         middles = np.bincount(pilot.site, pilot.times) / counts
         if pilot.timed and middles.var() > pilot.times.var() / 2:
             # A roving survey: neighbours must be near in time too.
             speed = pilot.scales["space"][1] / pilot.scales["time"][1]
             places = np.column_stack([places, speed * middles])
-    for tile, neighbours in _tiles(places, size, reach):
+    random = np.random.default_rng(0)
+    for tile, neighbours, outer in _tiles(places, size, reach, further):
         own, beside = in_time_order(tile), in_time_order(neighbours)
+        around = by_site[firsts[outer] + random.integers(counts[outer])]
         beside_times = pilot.times[beside]
         # Whole occasions make the blocks of a complete panel alike, to be factorised once.
         step = len(tile) * max(round(BLOCK / len(tile)), 2)
         for start in range(0, len(own), step):
             rows = own[start : start + step]
             stop = max(int(np.searchsorted(beside_times, pilot.times[rows[-1]], "right")), BLOCK)
-            yield np.r_[beside[stop - BLOCK : stop], own[max(start - step, 0) : start]], rows
+            before = own[max(start - step, 0) : start]
+            yield np.r_[around, beside[stop - BLOCK : stop], before], rows
 
 
-def _tiles(places: Floats, size: int, reach: int) -> Iterator[tuple[Ints, Ints]]:
-    """Groups of sites, each with its nearest earlier sites.
+def _tiles(
+    places: Floats, size: int, reach: int, further: int
+) -> Iterator[tuple[Ints, Ints, Ints]]:
+    """Groups of sites, each with its `reach` nearest earlier sites and a scatter of further ones.
 
     Sparse random levels come first: they carry the long lags, on which the means' errors rest.
     """
-    order = np.random.default_rng(0).permutation(len(places))
+    random = np.random.default_rng(0)
+    order = random.permutation(len(places))
     stops = [len(places)]
     while stops[0] > 4 * size:
         stops.insert(0, stops[0] // 4)
@@ -76,7 +88,11 @@ def _tiles(places: Floats, size: int, reach: int) -> Iterator[tuple[Ints, Ints]]
         gaps, found = tree.query(places[tile], k=list(range(1, min(4 * reach, len(level)) + 1)))
         near = level[found.ravel()[np.argsort(gaps.ravel(), kind="stable")]]
         near = near[turn[near] < index]
-        yield tile, near[np.sort(np.unique(near, return_index=True)[1])[:reach]]
+        near = near[np.sort(np.unique(near, return_index=True)[1])[:reach]]
+        count = min(1 + further * _THINNING, len(level))
+        outer = level[np.ravel(tree.query(places[tile].mean(axis=0), k=count)[1])]
+        outer = np.setdiff1d(outer[turn[outer] < index], near)
+        yield tile, near, random.permutation(outer)[:further]
         done += len(tile)
 
 

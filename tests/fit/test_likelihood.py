@@ -45,6 +45,12 @@ def test_blocks_come_close_to_the_exact_likelihood(model, sites, times, kept):
     assert terms.log_det == pytest.approx(log_det, rel=0.02)
 
 
+def test_many_revisited_sites_do_not_inflate_the_pilots_effective_size(monkeypatch):
+    monkeypatch.setattr("designopt.fit.blocks._MOST_STATIONS", 100)
+    terms, (gram, _) = both_ways(simulate(STATIONS, 250, 6, 0.9).classes[0], STATIONS)
+    assert terms.gram[0, 0] == pytest.approx(gram[0, 0], rel=0.1)
+
+
 @pytest.mark.parametrize(("sites", "times"), [(700, 1), (3, 300), (70, 12), (250, 3)])
 def test_each_value_counts_once_and_is_conditioned_only_on_earlier_ones(sites, times):
     part = simulate(STATIONS, sites, times, kept=0.9).classes[0]
