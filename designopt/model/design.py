@@ -7,6 +7,7 @@ import numpy as np
 from designopt.model.arrays import Floats, Ints, Mask
 from designopt.model.errors import require
 from designopt.model.limits import MAX_OBSERVATIONS, check_limit
+from designopt.model.times import as_days
 
 SAMPLES = ("T1", "T2")
 
@@ -22,7 +23,8 @@ class Design:
 
     def __post_init__(self) -> None:
         require(np.isin(self.sample, (0, 1)).all(), "a design's sample must be 0 (T1) or 1 (T2)")
-        for name, kind in ("sample", np.int64), ("xy", float), ("time", float), ("order", np.int64):
+        object.__setattr__(self, "time", as_days(self.time))
+        for name, kind in ("sample", np.int64), ("xy", float), ("order", np.int64):
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, np.asarray(getattr(self, name), dtype=kind))
         require(

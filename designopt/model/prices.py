@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from designopt.model.arrays import Floats
-from designopt.model.errors import require
+from designopt.model.errors import DesignoptError, require
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,11 +27,21 @@ class Prices:
     def spread(self, sites: int, times: int) -> tuple[Floats, Floats, Floats, Floats]:
         """Read-only views of the observation, site, occasion and surcharge prices in full shape."""
         return (
-            np.broadcast_to(np.asarray(self.observation, float), (2, sites)),
-            np.broadcast_to(np.asarray(self.site, float), (2, sites)),
-            np.broadcast_to(np.asarray(self.occasion, float), times),
-            np.broadcast_to(np.asarray(self.surcharge, float), times),
+            self._spread("observation", (2, sites)),
+            self._spread("site", (2, sites)),
+            self._spread("occasion", (times,)),
+            self._spread("surcharge", (times,)),
         )
+
+    def _spread(self, name: str, shape: tuple[int, ...]) -> Floats:
+        price = np.asarray(getattr(self, name), float)
+        try:
+            return np.broadcast_to(price, shape)
+        except ValueError:
+            raise DesignoptError(
+                f"cost.{name} must be a number or an array that broadcasts to {shape}, "
+                f"not one of shape {price.shape}"
+            ) from None
 
 
 def affordable(cost: float, budget: float) -> bool:

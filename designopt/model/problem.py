@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from numbers import Integral
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -12,12 +13,10 @@ from designopt.model.design import SAMPLES, Design
 from designopt.model.errors import require
 from designopt.model.limits import MAX_OBSERVATIONS, MAX_SCENARIOS, check_limit
 from designopt.model.prices import Prices
-from designopt.model.sample import Sample, Scenario
+from designopt.model.sample import COUNTS, Sample, Scenario, all_of
 from designopt.model.sites import Sites
 from designopt.model.times import Times
 from designopt.model.travel import Travel
-
-_COUNTS = ("n_sites", "n_times", "n_observations", "min_sites", "max_sites", "max_visits")
 
 
 class Outline(NamedTuple):
@@ -66,14 +65,18 @@ class Problem:
             "max_per_occasion must be at least 1",
         )
         check_limit(len(self.cases), MAX_SCENARIOS, "scenarios", "keep fewer")
+        self.prices.spread(len(self.sites), len(self.times))  # refuses arrays that do not fit
         for index in range(2):
             self._check_sample(index)
 
     def _check_sample(self, index: int) -> None:
         key, sample = SAMPLES[index], self.samples[index]
-        for name in _COUNTS:
+        for name in COUNTS:
             if (count := getattr(sample, name)) is not None:
-                require(count >= 1, f"{key}.{name} must be at least 1, not {count}")
+                require(
+                    count >= 1 and count % 1 == 0,
+                    f"{key}.{name} must be a whole number of at least 1, not {count}",
+                )
                 check_limit(count, MAX_OBSERVATIONS, f"for {key}.{name}", "ask for fewer")
         for rules, size in (
             (sample.site_rules, len(self.sites)),
@@ -81,6 +84,10 @@ class Problem:
         ):
             for name, mask in rules.items():
                 require(np.shape(mask) == (size,), f"{name} needs a mask of {size} candidates")
+        require(
+            all(isinstance(i, Integral) and 0 <= int(i) < len(self.sites) for i in sample.required),
+            f"{key}.required must hold indices of sites, from 0 to {len(self.sites) - 1:,}",
+        )
         earlier = self.existing.time[self.existing.sample == index]
         several = len(self.times) > 1 or (self.times.locate(earlier) < 0).any()
         require(
@@ -136,20 +143,19 @@ class Problem:
     @cached_property
     def open_sites(self) -> Mask:
         """(2, sites): where each sample may observe."""
-        return np.array([_allowed(rules, len(self.sites)) for rules in self.site_rules])
+        return np.array([all_of(rules, len(self.sites)) for rules in self.site_rules])
 
     @cached_property
     def open_times(self) -> Mask:
         """(2, times): when each sample may observe."""
-        return np.array([_allowed(sample.time_rules, len(self.times)) for sample in self.samples])
+        return np.array([all_of(sample.time_rules, len(self.times)) for sample in self.samples])
 
     def training(self, design: Design, index: int) -> Training:
         """One sample's existing and new observations. Without a nugget a repeat counts once."""
         old = self.existing.sample == index
         rows = np.flatnonzero(design.sample == index)
-        xy, times = self.snapped_existing.xy[old], self.snapped_existing.time[old]
-        xy = np.concatenate([xy, design.xy[rows]])
-        times = np.concatenate([times, design.time[rows]])
+        xy = np.concatenate([self.snapped_existing.xy[old], design.xy[rows]])
+        times = np.concatenate([self.snapped_existing.time[old], design.time[rows]])
         rows = np.concatenate([np.full(old.sum(), -1), rows])
         if not all(case.correlations[index].nugget for case in self.cases):
             keep = np.sort(np.unique(np.column_stack([xy, times]), axis=0, return_index=True)[1])
@@ -168,10 +174,3 @@ class Problem:
             xy=np.where(site[:, None] >= 0, self.sites.xy[site], design.xy),
             time=np.where(time >= 0, self.times.values[time], design.time),
         )
-
-
-def _allowed(rules: dict[str, Mask], size: int) -> Mask:
-    allowed = np.ones(size, bool)
-    for mask in rules.values():
-        allowed &= mask
-    return allowed

@@ -3,10 +3,22 @@
 import math
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from designopt.model.arrays import Mask
 from designopt.model.correlation import Correlation
 from designopt.model.errors import require
 from designopt.model.limits import MAX_OBSERVATIONS
+
+COUNTS = ("n_sites", "n_times", "n_observations", "min_sites", "max_sites", "max_visits")
+
+
+def all_of(rules: dict[str, Mask], size: int) -> Mask:
+    """Which of `size` candidates every rule allows."""
+    allowed = np.ones(size, bool)
+    for mask in rules.values():
+        allowed &= mask
+    return allowed
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +40,14 @@ class Sample:
     max_sites: int | None = None
     max_visits: int | None = None
     required: tuple[int, ...] = ()  # candidates that the sample must use
+
+    def __post_init__(self) -> None:
+        for name in "site_rules", "time_rules":
+            masks = {rule: np.asarray(mask) for rule, mask in getattr(self, name).items()}
+            for rule, mask in masks.items():
+                require(mask.dtype == bool, f"{rule} needs a mask of True and False")
+            object.__setattr__(self, name, masks)
+        object.__setattr__(self, "required", tuple(dict.fromkeys(self.required)))
 
     @property
     def site_bounds(self) -> tuple[int, int]:

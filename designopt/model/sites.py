@@ -14,6 +14,26 @@ from designopt.model.limits import MAX_SITES, check_limit
 _SIEVE = 2048  # cells a side of the grid that narrows down a look-up
 
 
+def lattice_places(columns: int, rows: int, spacing: float) -> Floats:
+    check_limit(columns * rows, MAX_SITES, "sites", "use a smaller sites.lattice")
+    xy = np.empty((columns, rows, 2))
+    xy[..., 0], xy[..., 1] = np.arange(columns)[:, None] * spacing, np.arange(rows) * spacing
+    return xy.reshape(-1, 2)
+
+
+def _repeats(xy: Floats) -> bool:
+    """Whether a place occurs twice. Sorting one number a place is far quicker than sorting rows."""
+
+    def keys() -> Floats:
+        return xy[:, 0] * np.pi + xy[:, 1]
+
+    ranked = keys()
+    ranked.sort()
+    tied = ranked[1:][ranked[1:] == ranked[:-1]]
+    suspects = xy[np.isin(keys(), tied)] if len(tied) else xy[:0]
+    return len(np.unique(suspects, axis=0)) < len(suspects)
+
+
 @dataclass(frozen=True, eq=False)
 class Sites:
     """Distinct candidate places, in the input's own coordinates."""
@@ -28,11 +48,15 @@ class Sites:
         require(len(self.xy), "there are no candidate sites")
         check_limit(len(self.xy), MAX_SITES, "sites", "use a coarser grid")
         require(np.isfinite(self.xy).all(), "site coordinates must be finite numbers")
+        require(not _repeats(self.xy), "sites must be distinct places; drop the repeated rows")
+        require(isinstance(self.frame, Frame), "give the sites' IDs by name, as ids=...")
+        if self.ids is not None:
+            object.__setattr__(self, "ids", np.asarray(self.ids, dtype=object))
+            require(self.ids.shape == (len(self),), f"ids must name each of {len(self):,} sites")
 
     @classmethod
     def lattice(cls, columns: int, rows: int, spacing: float = 1.0) -> "Sites":
-        check_limit(columns * rows, MAX_SITES, "sites", "use a smaller sites.lattice")
-        return cls(np.indices((columns, rows)).reshape(2, -1).T.astype(float) * spacing)
+        return cls(lattice_places(columns, rows, spacing))
 
     def __len__(self) -> int:
         return len(self.xy)

@@ -1,7 +1,7 @@
 """The candidate times."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -11,16 +11,31 @@ from designopt.model.limits import MAX_TIMES, check_limit
 
 SECONDS_A_DAY = 86_400
 
+TimeKind = Literal["number", "date", "datetime"]
+
+
+def as_days(times: Any) -> Floats:
+    """Numbers as they are, and NumPy's or pandas' dates as days since 1970, whatever their unit."""
+    times = np.asarray(times)
+    if times.dtype.kind == "M":
+        times = (times - np.datetime64(0, "D")) / np.timedelta64(1, "D")
+    elif times.dtype.kind == "m":
+        times = times / np.timedelta64(1, "D")
+    return np.ascontiguousarray(times, dtype=float)
+
 
 @dataclass(frozen=True, eq=False)
 class Times:
     """Candidate times, rising. Dates and date-times are held as days since 1970-01-01."""
 
     values: Floats = field(default_factory=lambda: np.zeros(1))
-    kind: Literal["number", "date", "datetime"] = "number"
+    kind: TimeKind = "number"
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "values", np.ascontiguousarray(self.values, dtype=float))
+        dated = np.asarray(self.values).dtype.kind == "M"
+        object.__setattr__(self, "values", as_days(self.values))
+        if dated:
+            object.__setattr__(self, "kind", "datetime" if (self.values % 1).any() else "date")
         require(self.values.ndim == 1 and len(self.values), "times must list at least one time")
         check_limit(len(self.values), MAX_TIMES, "times", "use a longer times.step")
         require(np.isfinite(self.values).all(), "times must be finite numbers")
