@@ -7,6 +7,7 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 
 MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "none", "-"))
+COMPACT_DATE = re.compile(r"((?:19|20)\d\d(?:0\d|1[012])[0-3]\d)([0-2]\d(?:[0-5]\d){0,2})?")
 
 _SPELLINGS = {
     mark: re.compile(
@@ -58,7 +59,7 @@ def numbers(cells: Sequence[str], usual_marks: set[str]) -> list[float]:
     for cell in cells:
         readings = {number(cell, mark) for mark in marks or ".,"} - {None}
         if len(readings) > 1:
-            raise CellError(cell, "may hold a decimal mark or a thousands mark; drop the latter")
+            raise CellError(cell, "may hold decimals or thousands; add a 0, or drop the mark")
         if (value := next(iter(readings), None)) is None:
             raise CellError(cell, "is not a number")
         values.append(value)
@@ -87,8 +88,13 @@ def moments(cells: Sequence[str]) -> list[datetime]:
 
 
 def _moment(cell: str, day_first: bool) -> datetime:
+    compact = COMPACT_DATE.fullmatch(cell)
     with suppress(ValueError):
-        return datetime.fromisoformat(cell)
+        return datetime.fromisoformat(f"{compact[1]}T{compact[2] or '00'}" if compact else cell)
+    if re.fullmatch(r"[\d.,]{1,7}|\d+[.,]\d+", cell):
+        raise CellError(
+            cell, "is a number, not a date; write YYYY-MM-DD, or give its column a date format"
+        )
     from dateutil.parser import parse
 
     spelt = cell
@@ -96,9 +102,14 @@ def _moment(cell: str, day_first: bool) -> datetime:
         day, month = (match[1], match[3]) if day_first else (match[3], match[1])
         year = match[4] if len(match[4]) == 4 else datetime.strptime(match[4], "%y").year
         spelt = f"{year}-{month}-{day} {match[5]}"
+    spelt = re.sub(r"(GMT|UTC)(?=[+-])", "", spelt)  # the parser takes GMT+2 for two hours behind
     with suppress(ValueError, OverflowError):
         # The parser fills gaps from its default, so a whole date is one that ignores it.
-        first, second = (parse(spelt, default=datetime(2000 + n, n, n)) for n in (1, 3))
-        if first == second and not re.fullmatch(r"[\d.,]{1,7}|\d+[.,]\d+", cell):
+        # A zone's name is set aside, or its meaning would hang on this machine's own zone.
+        first, second = (
+            parse(spelt, default=datetime(2000 + n, n, n), tzinfos=lambda _, offset: offset)
+            for n in (1, 3)
+        )
+        if first == second:
             return first
     raise CellError(cell, "is not a date; write YYYY-MM-DD")

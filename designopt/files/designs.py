@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from designopt.files.cells import plain
 from designopt.files.coordinates import X, Y, named_like_degrees, read_xy
 from designopt.files.table import Column, Table
 from designopt.files.tables import read_table
@@ -42,6 +43,8 @@ def read_design(problem: Problem, source: Any) -> Design:
 def read_samples(table: Table, names: Sequence[str]) -> Ints:
     """Each row's sample, given as T1 or T2 or by its name."""
     sample = np.full(len(table), -1)
+    if plain(names[0]) == plain(names[1]):
+        names = ()
     for labels in ("1", "2"), names, [spreadsheet_text(name) for name in names], SAMPLES:
         for index, label in enumerate(labels):
             if label:

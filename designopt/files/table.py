@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +14,13 @@ from numpy.typing import NDArray
 from designopt.files import cells
 from designopt.model.arrays import Floats, Ints, Mask
 from designopt.model.errors import DesignoptError, require
+from designopt.model.times import TimeKind
 
 Column = str | tuple[str, ...]  # a column's name, or the names that it may go by, best first
-TimeKind = Literal["number", "date", "datetime"]
+
+_LIST = re.compile(r"[1-9]\d?,[1-9]\d?")
+_UNDECODED = "\ufffd"  # stands for bytes that were not UTF-8
+_SAVE_AGAIN = "is not UTF-8 text; save the file again as CSV UTF-8, or as .xlsx"
 
 
 def find_column(headers: Sequence[str], column: Column) -> str | None:
@@ -33,6 +37,8 @@ def no_column(label: str, headers: Sequence[str], column: Column) -> DesignoptEr
     name = column if isinstance(column, str) else column[0]
     guess = get_close_matches(name, headers, 1)
     mend = f"did you mean {guess[0]!r}?" if guess else f"its columns are {listing(headers)}"
+    if _UNDECODED in "".join(guess or headers):
+        mend += f" (the header {_SAVE_AGAIN})"
     return DesignoptError(f"{label} has no column {name!r}; {mend}")
 
 
@@ -66,12 +72,13 @@ class Table:
             raise DesignoptError(f"{self.place(int(sound.argmin()))}: {complaint}")
 
     def take(self, rows: Ints | Mask) -> "Table":
-        return replace(self, columns=[cells[rows] for cells in self.columns], rows=self.rows[rows])
+        return replace(self, columns=[raw[rows] for raw in self.columns], rows=self.rows[rows])
 
     def text(self, column: Column) -> NDArray[np.object_]:
         """Cells as text, without surrounding spaces; missing ones are empty."""
         raw = self._raw(column)
         if raw.dtype == object:
+            self._check_decoded(column, raw)
             return np.array([cell.strip() for cell in raw], dtype=object)
         values, which = self._distinct(column)
         return np.array(values, dtype=object)[which]
@@ -95,7 +102,7 @@ class Table:
         if kind is None:
             found = [cell for cell in self._distinct(column)[0] if not _is_missing(cell)]
             numeric = [any(cells.number(c, mark) is not None for mark in ".,") for c in found[:99]]
-            compact = all(re.fullmatch(r"(19|20)\d\d(0\d|1[012])[0-3]\d", cell) for cell in found)
+            compact = all(map(cells.COMPACT_DATE.fullmatch, found))
             kind = "number" if 2 * sum(numeric) > len(numeric) and not compact else "date"
         if kind == "number":
             return self.numbers(column, missing=missing), kind
@@ -133,11 +140,18 @@ class Table:
         raw = self._raw(column)
         if raw.dtype == object:
             index = {cell: i for i, cell in enumerate(dict.fromkeys(raw))}
+            self._check_decoded(column, index)
             which = np.fromiter(map(index.__getitem__, raw), np.int64, len(raw))
             return [cell.strip() for cell in index], which
         values = np.unique(raw)
         text = [str(value).removesuffix(".0").replace("nan", "") for value in values]
         return text, np.searchsorted(values, raw)
+
+    def _check_decoded(self, column: Column, found: Iterable[str]) -> None:
+        """A file in a legacy encoding is read as long as the cells that are used are plain."""
+        if self.separator and _UNDECODED in "".join(found):
+            sound = np.array([_UNDECODED not in cell for cell in self._raw(column)])
+            self.check(sound, f"{self.find(column)} {_SAVE_AGAIN}")
 
     def _keys(self, column: Column) -> tuple[list[float | str], Ints]:
         values, which = self._distinct(column)
@@ -165,7 +179,9 @@ class Table:
     def _marks(self) -> set[str]:
         """The decimal marks that the table may be using, judged by its first rows."""
         sample = {c.strip() for raw in self.columns if raw.dtype == object for c in raw[:200]}
-        if marks := cells.decimal_marks(sample):
+        # Where commas part the cells, "1,2" may be a list, which says nothing of 52.123.
+        lists = set(filter(_LIST.fullmatch, sample)) if self.separator == "," else set()
+        if marks := cells.decimal_marks(sample - lists):
             return marks
         commas, points = (
             any(mark in cell and cells.number(cell, mark) is not None for cell in sample)
