@@ -17,7 +17,7 @@ from designopt.model.arrays import Floats, Ints, Mask
 from designopt.model.errors import DesignoptError, require
 from designopt.model.frame import Frame
 from designopt.model.lines import nearest_point
-from designopt.model.sites import Sites
+from designopt.model.sites import Sites, lattice_places
 
 IDS = ("site id", "id", "site", "code", "station id", "station", "plot", "name")
 RASTERS = (".tif", ".tiff", ".asc", ".img")
@@ -74,7 +74,7 @@ def near_outsiders(sites: Sites, region: Mask, distance: float) -> Mask:
 def read_candidates(keys: SitesKeys) -> Candidates:
     if keys.lattice:
         require(not keys.where, "sites.where needs sites.file, not a lattice")
-        xy = Sites.lattice(keys.lattice[0], keys.lattice[1], keys.spacing or 1).xy
+        xy = lattice_places(keys.lattice[0], keys.lattice[1], keys.spacing or 1)
         return Candidates(Sites(xy, frame_for(xy, keys.crs or "planar", "sites.lattice")))
     if isinstance(keys.file, Path) and keys.file.suffix.lower() in RASTERS:
         from designopt.files.rasters import raster_candidates

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from designopt.files.coordinates import X, Y, read_xy
+from designopt.files.coordinates import X, Y, may_be_degrees, read_xy
 from designopt.files.designs import read_places, read_samples, read_times
 from designopt.files.filters import matching
 from designopt.files.layers import is_layer, read_layer
@@ -14,13 +14,23 @@ from designopt.model.design import Design
 from designopt.model.errors import require
 from designopt.model.frame import Frame, is_planar, reproject
 from designopt.model.limits import MAX_OBSERVATIONS, check_limit
+from designopt.model.sites import Sites
 from designopt.model.times import Times
 
+FAR = 1000  # no site this near the origin: small coordinates are then unlikely to be the sites'
 
-def read_existing(keys: ProblemKeys, frame: Frame, times: Times) -> Design:
+
+def read_existing(keys: ProblemKeys, sites: Sites, times: Times) -> Design:
     if (own := keys.existing) is None:
         return Design.empty()
-    table, xy = _read_places(own, keys, frame)
+    table, xy = _read_places(own, keys, sites.frame)
+    if own.crs is None and not sites.frame.geographic and may_be_degrees(xy):
+        require(
+            np.abs(sites.xy).max(axis=1).min() < FAR,
+            f"{table.label} has coordinates that may be longitude and latitude, far from the "
+            'sites; set existing.crs to "EPSG:4326" if they are, or to "planar" if they are in '
+            "the sites' own",
+        )
     check_limit(len(table), MAX_OBSERVATIONS, f"rows in {table.label}", "thin them")
     time = read_times(table, times)
     return Design(_samples(table, keys), xy, time)
@@ -33,7 +43,8 @@ def _read_places(own: ExistingKeys, keys: ProblemKeys, frame: Frame) -> tuple[Ta
         table, crs = layer.table.take(rows), layer.crs
         require(crs or not frame.crs, f"{table.label} does not say its CRS; set existing.crs")
     else:
-        x, y = (*filter(None, [keys.sites.x]), *X), (*filter(None, [keys.sites.y]), *Y)
+        x = (keys.sites.x, *X) if keys.sites.x else X
+        y = (keys.sites.y, *Y) if keys.sites.y else Y
         table, crs = read_table(own.file, x, y, label="existing"), own.crs
         xy = read_xy(table, x, y) if crs else read_places(table, frame, x, y)
     if crs is None or is_planar(crs):

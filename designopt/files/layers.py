@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from designopt.files.damage import check_whole
 from designopt.files.table import Table, listing
 from designopt.files.tables import frame_table
 from designopt.model.arrays import Floats, Ints, Mask
@@ -61,7 +62,7 @@ def read_layer(source: Any, key: str, name: str | None = None, crs: str | None =
     require(drawn.any(), f"{label} holds no shapes that can be read")
     if not drawn.all():
         rows = listing([str(row) for row in table.rows[~drawn]])
-        log.warning(f"{label}: these rows have no shape that can be read, and are left out: {rows}")
+        log.warning(f"{label}: these rows have no shape, and are left out: {rows}")
     layer = Layer(table, shapes, crs or _own_crs(features.crs)).take(drawn)
     xy = shapely.get_coordinates(layer.shapes)
     require(np.isfinite(xy).all(), f"{label} has coordinates that are not finite numbers")
@@ -87,8 +88,11 @@ def _open(path: Path, key: str, name: str | None) -> Any:
                 name in names if name else len(names) <= 1,
                 f"{path} has the layers {listing(names)}; set {key}.layer to one of them",
             )
+            check_whole(path)
             layer = name or next(iter(names), None)
             return pyogrio.read_dataframe(path, layer=layer, on_invalid="fix")
+    except UnicodeDecodeError:
+        raise DesignoptError(f"{path} has text that is not UTF-8; save it again as UTF-8") from None
     except (DataSourceError, DataLayerError, ShapelyError, ValueError) as error:
         reason = str(error).split(";")[0]
         raise DesignoptError(f"{path} cannot be read as a GIS layer: {reason}") from None

@@ -17,7 +17,8 @@ TOUCH = 0.01  # metres; without a CRS, a ten-millionth of the network's extent
 def road_lines(shape: Shape) -> list[Floats]:
     """Lines from junction to junction. Roads meet at shared vertices, and where one ends on
     another; any other crossing is a bridge."""
-    ends = segments_of(shape.outline[shapely.get_dimensions(shape.outline) == 1])
+    lines = shape.outline[shapely.get_dimensions(shape.outline) == 1]
+    ends = segments_of(lines)
     ends = ends[np.isfinite(ends).all(axis=(1, 2)) & (ends[:, 0] != ends[:, 1]).any(axis=1)]
     require(len(ends), "travel.roads holds no lines")
     check_limit(len(ends), MAX_SEGMENTS, "segments in travel.roads", "clip the layer to the area")
@@ -25,21 +26,22 @@ def road_lines(shape: Shape) -> list[Floats]:
         touch = 1e-7 * np.ptp(ends, axis=(0, 1)).max()
     else:
         touch = TOUCH / max(shape.frame.metres_per_unit(ends[0, 0]))
-    segments = shapely.multilinestrings(shapely.linestrings(_join_dead_ends(ends, touch)))
+    tips = np.concatenate([shapely.get_coordinates(shapely.get_point(lines, at)) for at in (0, -1)])
+    tips = np.unique(tips[np.isfinite(tips).all(axis=1)], axis=0)
+    segments = shapely.multilinestrings(shapely.linestrings(_join_tips(ends, tips, touch)))
     merged = shapely.get_parts(shapely.line_merge(segments))
     sizes = shapely.get_num_coordinates(merged)
     return np.split(shapely.get_coordinates(merged), sizes.cumsum()[:-1])
 
 
-def _join_dead_ends(ends: Floats, touch: float) -> Floats:
-    """Bend each segment through any dead end that touches it."""
-    vertices, counts = np.unique(ends.view(np.complex128), return_counts=True)
-    tips = vertices[counts == 1].view(float).reshape(-1, 2)
+def _join_tips(ends: Floats, tips: Floats, touch: float) -> Floats:
+    """Bend each segment through the tip of any line that touches it."""
     tree = shapely.STRtree(shapely.linestrings(ends))
+    near, segments = tree.query(shapely.points(tips), "dwithin", touch)
+    apart = (ends[segments] != tips[near, None]).any(axis=2).all(axis=1)
     touching = defaultdict(list)
-    for tip, segment in tree.query(shapely.points(tips), "dwithin", touch).T:
-        if not (ends[segment] == tips[tip]).all(axis=1).any():
-            touching[segment].append(tips[tip])
+    for tip, segment in zip(tips[near[apart]], segments[apart], strict=True):
+        touching[segment].append(tip)
     pieces = [np.delete(ends, list(touching), axis=0)]
     for segment, stops in touching.items():
         start, end = ends[segment]

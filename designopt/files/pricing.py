@@ -2,35 +2,36 @@
 
 import numpy as np
 
-from designopt.files.regions import Ground, all_of
+from designopt.files.regions import Regions
 from designopt.files.schedule import Schedule
 from designopt.files.schema import CostKeys, ProblemKeys
 from designopt.files.table import Table
 from designopt.model.arrays import Floats, Mask
 from designopt.model.errors import DesignoptError
 from designopt.model.prices import Prices
+from designopt.model.sample import all_of
 
 
-def read_prices(keys: ProblemKeys, ground: Ground, schedule: Schedule) -> Prices:
+def read_prices(keys: ProblemKeys, regions: Regions, schedule: Schedule) -> Prices:
     places = [
-        all_of(ground.region(f"cost.at[{number}]", entry), len(ground.sites))
+        all_of(regions.region(f"cost.at[{number}]", entry), len(regions.sites))
         for number, entry in enumerate(keys.cost.at, 1)
     ]
     return Prices(
-        *(_by_site(name, keys, ground, places) for name in ("observation", "site")),
+        *(_by_site(name, keys, regions, places) for name in ("observation", "site")),
         *(_by_time(name, keys.cost, schedule) for name in ("occasion", "surcharge")),
     )
 
 
-def _by_site(name: str, keys: ProblemKeys, ground: Ground, places: list[Mask]) -> float | Floats:
+def _by_site(name: str, keys: ProblemKeys, regions: Regions, places: list[Mask]) -> float | Floats:
     rows = []
     for sample, own in keys.samples.items():
         key, price = f"{sample}.cost.{name}", getattr(own.cost, name, None)
         if price is None:
             key, price = f"cost.{name}", getattr(keys.cost, name)
         if isinstance(price, str):
-            column = _column(key, ground.candidates.attributes(key), price)
-            price = ground.candidates.by_site(key, column)
+            column = _column(key, regions.candidates.attributes(key), price)
+            price = regions.candidates.by_site(key, column)
         for entry, here in zip(keys.cost.at, places, strict=True):
             if getattr(entry, name) is not None:
                 price = np.where(here, getattr(entry, name), price)
@@ -39,11 +40,11 @@ def _by_site(name: str, keys: ProblemKeys, ground: Ground, places: list[Mask]) -
 
 
 def _by_time(name: str, cost: CostKeys, schedule: Schedule) -> float | Floats:
-    price = getattr(cost, name)
+    key, price = f"cost.{name}", getattr(cost, name)
     if isinstance(price, str):
         if schedule.table is None:
-            raise DesignoptError(f"cost.{name} names a column, so it needs times.file")
-        price = _column(f"cost.{name}", schedule.table, price)
+            raise DesignoptError(f"{key} names a column, so it needs times.file")
+        price = schedule.by_time(key, _column(key, schedule.table, price))
     prices = np.full(len(schedule.times), price, float)
     for number, entry in enumerate(cost.on, 1):
         if getattr(entry, name) is not None:

@@ -14,7 +14,7 @@ from designopt.files.candidates import read_candidates
 from designopt.files.existing import read_existing
 from designopt.files.parameters import read_correlation, read_scenarios
 from designopt.files.pricing import read_prices
-from designopt.files.regions import Ground
+from designopt.files.regions import Regions
 from designopt.files.schedule import Schedule, read_schedule
 from designopt.files.schema import ProblemKeys
 from designopt.files.tables import reading
@@ -24,10 +24,9 @@ from designopt.model.arrays import Ints, Mask
 from designopt.model.correlation import Correlation
 from designopt.model.errors import DesignoptError, require
 from designopt.model.problem import Problem
-from designopt.model.sample import Sample
+from designopt.model.sample import COUNTS, Sample
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
-_COUNTS = ("n_sites", "n_times", "n_observations", "min_sites", "max_sites", "max_visits")
 
 log = logging.getLogger("designopt")
 
@@ -74,37 +73,37 @@ def _build(keys: ProblemKeys) -> Problem:
     correlations = [read_correlation(key, own) for key, own in keys.samples.items()]
     scenarios = read_scenarios(keys)
     schedule = read_schedule(keys.times)
-    ground = Ground(read_candidates(keys.sites))
-    existing = read_existing(keys, ground.sites.frame, schedule.times)
+    regions = Regions(read_candidates(keys.sites))
+    existing = read_existing(keys, regions.sites, schedule.times)
     known = np.bincount(existing.sample, minlength=2)
-    samples = _samples(keys, correlations, ground, schedule, known)
+    samples = _samples(keys, correlations, regions, schedule, known)
     if keys.target is not None:
         models = [[case.correlations[i] for case in scenarios] or [correlations[i]] for i in (0, 1)]
         samples = [
             replace(sample, site_rules=sample.site_rules | {"target": beyond})
             for sample, beyond in zip(
-                samples, ground.beyond_target(keys.target, models), strict=True
+                samples, regions.beyond_target(keys.target, models), strict=True
             )
         ]
     for key, sample, count in zip(keys.samples, samples, known, strict=True):
         _check_room(key, "site", sample.site_rules, count)
         _check_room(key, "time", sample.time_rules, count)
     problem = Problem(
-        sites=ground.sites,
+        sites=regions.sites,
         samples=(samples[0], samples[1]),
         delta=keys.delta,
         prior=keys.prior,
         budget=math.inf if keys.budget is None else keys.budget,
         layout=keys.layout,
         times=schedule.times,
-        prices=read_prices(keys, ground, schedule),
+        prices=read_prices(keys, regions, schedule),
         criterion=keys.criterion,
         existing=existing,
         min_distance=keys.sites.min_distance,
         max_per_occasion=keys.max_per_occasion,
-        travel=read_travel(keys.travel, ground),
+        travel=read_travel(keys.travel, regions),
         scenarios=scenarios,
-        outlines=tuple(ground.outlines),
+        outlines=tuple(regions.outlines),
     )
     if keys.travel is not None and keys.travel.roads is not None:
         warn_of_unreachable(problem)
@@ -114,25 +113,25 @@ def _build(keys: ProblemKeys) -> Problem:
 def _samples(
     keys: ProblemKeys,
     correlations: list[Correlation],
-    ground: Ground,
+    regions: Regions,
     schedule: Schedule,
     known: Ints,
 ) -> list[Sample]:
-    shared_sites = ground.within("sites.within", keys.sites.within)
-    shared_sites |= ground.exclusions("sites.exclude", keys.sites.exclude)
+    shared_sites = regions.within("sites.within", keys.sites.within)
+    shared_sites |= regions.exclusions("sites.exclude", keys.sites.exclude)
     shared_times = {} if keys.times is None else schedule.rules("times", keys.times)
     samples = []
     for index, (key, own) in enumerate(keys.samples.items()):
         edge_buffer = keys.sites.edge_buffer if own.edge_buffer is None else own.edge_buffer
-        region = ground.region(key, own, edge_buffer, needed=known[index] < 2)
+        region = regions.region(key, own, edge_buffer, needed=known[index] < 2)
         samples.append(
             Sample(
                 correlations[index],
                 own.name,
-                region | shared_sites | ground.exclusions(f"{key}.exclude", own.exclude),
+                region | shared_sites | regions.exclusions(f"{key}.exclude", own.exclude),
                 shared_times | schedule.rules(key, own),
-                required=ground.required(f"{key}.required", own.required),
-                **{count: getattr(own, count) for count in _COUNTS},
+                required=regions.required(f"{key}.required", own.required),
+                **{count: getattr(own, count) for count in COUNTS},
             )
         )
     return samples

@@ -97,4 +97,5 @@ def _open(keys: SitesKeys) -> tuple[Any, Any, str | None]:
                 band.mask = np.ma.getmaskarray(band) | ~np.isfinite(band.data)
                 return band, raster.transform, keys.crs or (str(raster.crs) if raster.crs else None)
     except rasterio.errors.RasterioError as error:
-        raise DesignoptError(f"{keys.file} cannot be read as a raster: {error}") from None
+        reason = error.__cause__ or error
+        raise DesignoptError(f"{keys.file} cannot be read as a raster: {reason}") from None

@@ -12,6 +12,7 @@ from designopt.model.arrays import Mask
 from designopt.model.correlation import Correlation
 from designopt.model.errors import DesignoptError, require
 from designopt.model.problem import Outline
+from designopt.model.sample import all_of
 
 if TYPE_CHECKING:
     from designopt.files.shapes import Shape
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 log = logging.getLogger("designopt")
 
 
-class Ground:
+class Regions:
     """Turns keys into masks over the candidates, and keeps the shapes that maps will show."""
 
     def __init__(self, candidates: Candidates) -> None:
@@ -132,10 +133,6 @@ class Ground:
             inside = shape.covers(self.sites) if len(shapes) > 1 else covered
             deep[inside] |= ~shape.near_edge(self.sites.points[inside], distance)
         return ~deep
-
-
-def all_of(rules: dict[str, Mask], size: int) -> Mask:
-    return np.all([np.ones(size, bool), *rules.values()], axis=0)
 
 
 def _numbered(key: str, entries: list[BufferedKeys]) -> list[tuple[str, BufferedKeys]]:

@@ -11,12 +11,12 @@ import numpy as np
 from designopt.files.cells import days
 from designopt.files.designs import TIME
 from designopt.files.schema import CalendarKeys, SampleKeys, TimesKeys
-from designopt.files.table import Table, TimeKind
+from designopt.files.table import Table
 from designopt.files.tables import read_table
-from designopt.model.arrays import Floats, Mask
+from designopt.model.arrays import Floats, Ints, Mask
 from designopt.model.errors import DesignoptError, require
 from designopt.model.limits import MAX_TIMES, check_limit
-from designopt.model.times import SECONDS_A_DAY, Times
+from designopt.model.times import SECONDS_A_DAY, TimeKind, Times
 
 Moment = float | date
 
@@ -28,10 +28,22 @@ _THURSDAY = 3  # 1970-01-01
 
 @dataclass(frozen=True, eq=False)
 class Schedule:
-    """The candidate times, with their rows where they came from a table."""
+    """The candidate times, with the table that they came from, if any."""
 
     times: Times
     table: Table | None = None
+    time_of_row: Ints | None = None
+
+    def by_time(self, key: str, values: Floats) -> Floats:
+        """Each time's value, from a value for each row. Rows of one time must agree."""
+        assert self.table is not None
+        result = np.empty(len(self.times))
+        result[self.time_of_row] = values
+        self.table.check(
+            result[self.time_of_row] == values,
+            f"a later row has the same time, but differs in what {key} reads; delete one",
+        )
+        return result
 
     def rules(self, key: str, keys: CalendarKeys) -> dict[str, Mask]:
         rules = {}
@@ -63,9 +75,10 @@ def read_schedule(keys: TimesKeys | None) -> Schedule:
     if keys.file is not None:
         table = read_table(keys.file, TIME, label="times.file")
         require(len(table), f"{table.label} lists no times")
+        check_limit(len(table.values(TIME)), MAX_TIMES, f"times in {table.label}", "list fewer")
         values, kind = table.times(TIME)
-        values, first = np.unique(values, return_index=True)
-        return Schedule(Times(values, kind), table.take(first))
+        values, time_of_row = np.unique(values, return_inverse=True)
+        return Schedule(Times(values, kind), table, time_of_row)
     start = 0.0 if keys.start is None else keys.start
     dated = isinstance(keys.values[0] if keys.values else start, date)
     if keys.values:

@@ -5,19 +5,20 @@ import math
 
 import numpy as np
 
-from designopt.files.regions import Ground
+from designopt.files.regions import Regions
 from designopt.files.schema import TravelKeys
 from designopt.model.errors import DesignoptError, require
 from designopt.model.problem import Problem
+from designopt.model.sample import all_of
 from designopt.model.travel import Travel
 
 log = logging.getLogger("designopt")
 
 
-def read_travel(keys: TravelKeys | None, ground: Ground) -> Travel | None:
+def read_travel(keys: TravelKeys | None, regions: Regions) -> Travel | None:
     if keys is None:
         return None
-    frame, depot = ground.sites.frame, np.array(keys.depot)
+    frame, depot = regions.sites.frame, np.array(keys.depot)
     if frame.crs is None:
         require(
             keys.price_per_km is None,
@@ -35,7 +36,7 @@ def read_travel(keys: TravelKeys | None, ground: Ground) -> Travel | None:
     from designopt.files.network import road_lines
     from designopt.model.roads import Roads, RoadTravel
 
-    roads = Roads(road_lines(ground.shape("travel.roads", keys.roads, "roads")), frame, depot)
+    roads = Roads(road_lines(regions.shape("travel.roads", keys.roads, "roads")), frame, depot)
     return RoadTravel(
         depot, price, roads, math.inf if keys.max_off_road is None else keys.max_off_road
     )
@@ -45,8 +46,8 @@ def warn_of_unreachable(problem: Problem) -> None:
     """Name the sites that only the roads rule out."""
     cut_off = np.zeros(len(problem.sites), bool)
     for rules in problem.site_rules:
-        others = [mask for name, mask in rules.items() if not name.startswith("travel.roads")]
-        cut_off |= np.all([np.ones_like(cut_off), *others], axis=0)
+        others = {name: mask for name, mask in rules.items() if not name.startswith("travel.roads")}
+        cut_off |= all_of(others, len(cut_off))
     cut_off &= ~problem.open_sites.any(axis=0)
     if len(sites := np.flatnonzero(cut_off)):
         named = zip(problem.sites.names(sites[:20]), problem.sites.xy[sites[:20]], strict=True)

@@ -6,13 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    Field,
-    PlainValidator,
-    ValidationInfo,
-)
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, ValidationInfo
 
 from designopt.files import cells
 from designopt.model.limits import MAX_OBSERVATIONS, MAX_TIMES
@@ -26,8 +20,15 @@ def need(condition: object, message: str) -> None:
         raise ValueError(message)
 
 
+def _native(value: Any) -> Any:
+    """NumPy's and pandas' values as Python's. Dates in nanoseconds would become integers."""
+    if isinstance(value, np.ndarray | np.generic) and value.dtype.kind == "M":
+        value = value.astype("datetime64[us]")
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
 def _listed(value: Any) -> Any:
-    value = value.tolist() if hasattr(value, "tolist") else value
+    value = _native(value)
     return list(value) if isinstance(value, list | tuple | range | set) else [value]
 
 
@@ -41,12 +42,19 @@ def _source(value: Any, info: ValidationInfo) -> Any:
         need(hasattr(value, "columns"), "must be a file's path, in quotes")
         return value
     path = (info.context or {}).get("folder", Path()) / str(value).replace("\\", "/")
-    need(path.exists(), f"{path} does not exist; paths are relative to the problem file's folder")
+    try:
+        path.stat()
+    except FileNotFoundError:
+        raise ValueError(
+            f"{path} does not exist; paths are relative to the problem file's folder"
+        ) from None
+    except OSError as error:
+        raise ValueError(f"cannot read {path}: {error.strerror}") from None
     return path
 
 
 def _moment(value: Any) -> float | date:
-    value = value.item() if isinstance(value, np.generic) else value
+    value = _native(value)
     if isinstance(value, str):
         value = cells.moments([value.strip()])[0]
     need(getattr(value, "tzinfo", None) is None, "must be a clock time with no UTC offset")
@@ -77,9 +85,9 @@ def _span(span: list[Any]) -> list[Any]:
 
 
 def _site(value: Any) -> str | list[float]:
-    if isinstance(value, str | int):
+    if isinstance(value, str | int | np.integer):
         return str(value).strip()
-    place = _listed(value)
+    place = [_native(coordinate) for coordinate in _listed(value)]
     sound = len(place) == 2 and all(isinstance(c, int | float) and abs(c) < LARGEST for c in place)
     need(sound, "must be a site's ID, or [x, y] inside the list, as in [[3, 4]]")
     return [float(coordinate) for coordinate in place]

@@ -1,4 +1,3 @@
-import geopandas as gpd
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -8,20 +7,10 @@ import shapely
 
 from designopt import Design, DesignoptError, load_example, load_problem, read_design, write_design
 from designopt.files.problem import example_names
+from tests.files.builders import layer, load
 
-MODEL = {"model": "exponential", "range": 3}
 DATES = {"start": "2027-05-03", "count": 14}  # from a Monday
 GAUSSIAN = {"space": {"model": "gaussian", "rate": 0.25}}
-
-
-def load(sites=None, T1=None, T2=None, **keys):
-    samples = [{"space": MODEL, "time": MODEL} | (own or {}) for own in (T1, T2)]
-    sites = {"lattice": [10, 10]} if sites is None else sites
-    return load_problem({"delta": 2, "sites": sites, "T1": samples[0], "T2": samples[1]} | keys)
-
-
-def layer(*shapes, crs=28992):
-    return gpd.GeoDataFrame(geometry=list(shapes), crs=crs)
 
 
 @pytest.mark.parametrize("name", example_names())
@@ -45,6 +34,17 @@ def test_all_mistakes_come_at_once():
         ({"T1": {"where": 3}}, "T1.where must be a table"),
         ({"T1": {"budget": 3}}, "belongs at the top"),
         ({"sites": {"file": pd.DataFrame({"x": [5.1, 5.2], "y": [52, 53]})}}, "set sites.crs"),
+        ({"sites": {"file": "x" * 300}}, "sites.file: cannot read"),
+        ({"sites": {"file": "absent.csv"}}, "sites.file: absent.csv does not exist"),
+        ({"sites": {"lattice": [2, 2], "crs": "Amersfort 1"}}, "sites.crs.*not known"),
+        ({"T1": {"required": "S101"}}, "T1.required: 'S101' is not a candidate"),
+        ({"T1": {"where": {"c": 1}}}, "T1.where names a column"),
+        ({"cost": {"occasion": "fee"}}, "needs times.file"),
+        ({"times": {"count": 3, "step": "2 weeks"}}, "with dates"),
+        ({"times": {"count": 3, "weekdays": "mon"}}, "times.weekdays needs dates"),
+        ({"times": DATES | {"blackout": [3]}}, "the times are dates"),
+        ({"times": {"end": 10**9}}, "times is past the limit"),
+        ({"travel": {"depot": [0, 0], "price_per_km": 1}}, "needs sites.crs"),
     ],
 )
 def test_refusals_name_the_key(keys, message):
@@ -145,3 +145,86 @@ def test_a_design_reads_back_the_same_and_holds_no_formula(tmp_path):
     again = read_design(problem, path)
     assert all(np.array_equal(value, getattr(again, key)) for key, value in vars(design).items())
     assert ",'=1+1," in path.read_text()
+
+
+def test_broken_toml_names_the_file_and_line(tmp_path):
+    (path := tmp_path / "p.toml").write_text("delta = 2\nprior = 0,5\n")
+    with pytest.raises(DesignoptError, match=r"p\.toml is not valid TOML.*line 2"):
+        load_problem(path)
+
+
+@pytest.mark.parametrize(
+    ("keys", "labels"),
+    [
+        ({"start": 0.1, "end": 0.3, "step": 0.1}, ["0.1", "0.2", "0.3"]),
+        (
+            {"start": "2027-01-31", "end": "2027-03-31", "step": "1 month"},
+            ["2027-01-31", "2027-02-28", "2027-03-31"],
+        ),
+        ({"values": np.array(["2027-05-03"], "datetime64[ns]")}, ["2027-05-03"]),
+        ({"start": np.datetime64("2027-05-03", "ns"), "count": 1}, ["2027-05-03"]),
+    ],
+)
+def test_series_of_times(keys, labels):
+    times = load(times=keys).times
+    assert times.labels(times.values) == labels
+
+
+def test_prices_from_columns_follow_their_rows_and_must_agree():
+    dates = pd.DataFrame({"date": ["2027-05-04", "2027-05-03", "2027-05-04"], "fee": [9, 5, 9]})
+    sites = {"file": pd.DataFrame({"x": [1, 0, 1], "y": 0, "rent": [7, 2, 7]})}
+    cost = {"occasion": "fee", "site": "rent"}
+    _, site, occasion, _ = load(sites, times={"file": dates}, cost=cost).prices.spread(2, 2)
+    assert (site[0].tolist(), occasion.tolist()) == ([7, 2], [5, 9])
+    with pytest.raises(DesignoptError, match="row 1: a later row has the same time"):
+        load(sites, times={"file": dates.assign(fee=[9, 5, 8])}, cost=cost)
+
+
+def test_required_sites_by_id_or_place():
+    sites = {"file": pd.DataFrame({"id": [5, 6, 7], "x": [1, 2, 3], "y": 0})}
+    required = [np.int64(7), "5", list(np.array([2, 0]))]
+    assert load(sites, {"required": required}).samples[0].required == (2, 0, 1)
+    with pytest.raises(DesignoptError, match="row 2: the ID '5' is empty or names another"):
+        load({"file": sites["file"].assign(id=5), "id": "id"})
+
+
+def test_row_numbers_from_r_are_not_taken_for_longitudes():
+    table = pd.DataFrame({"X": [1, 2], "lon": [5.1, 5.2], "lat": 52})
+    assert load({"file": table, "crs": 4326}).sites.xy[:, 0].tolist() == [5.1, 5.2]
+
+
+def test_existing_places_in_degrees_are_converted_or_asked_about():
+    sites = {"file": pd.DataFrame({"x": [155_000, 156_000], "y": 463_000}), "crs": 28992}
+    old = pd.DataFrame({"sample": ["T1"], "x": 5.3872, "y": 52.15517})
+    points = layer(shapely.Point(5.3872, 52.15517), crs=4326).assign(sample="T1")
+    for given in {"file": old, "crs": 4326}, old.set_axis(["sample", "lon", "lat"], axis=1), points:
+        assert load(sites, existing=given).existing.xy[0] == pytest.approx([155e3, 463e3], abs=2)
+    with pytest.raises(DesignoptError, match=r"set existing\.crs"):
+        load(sites, existing=old)
+
+
+def test_a_name_that_both_samples_share_picks_neither():
+    rows = pd.DataFrame({"sample": ["wood"], "x": 0, "y": 0})
+    with pytest.raises(DesignoptError, match="one of T1, T2, not 'wood'"):
+        read_design(load(T1={"name": "wood"}, T2={"name": "Wood"}), rows)
+
+
+@pytest.mark.parametrize(
+    ("region", "columns"),
+    [
+        ({"box": [0, 0, 4, 9]}, [0, 1, 2, 3]),  # the edge is at 4.5, halfway to the next candidate
+        ({"within": {"box": [-5, -5, 3.9, 15]}}, [0, 1, 2]),
+        ({"within": {"box": [-5, -5, 2, 15], "buffer": 1}}, [0, 1, 2]),
+    ],
+)
+def test_edge_buffers_on_a_lattice(region, columns):
+    problem = load(T1=region | {"edge_buffer": 1})
+    assert np.unique(problem.sites.xy[problem.open_sites[0], 0]).tolist() == columns
+
+
+def test_two_roads_that_end_at_one_place_on_a_third_join_it():
+    lines = [shapely.LineString(ends) for ends in ([(0, 0), (9, 0)], [(5, 0), (5, 9)])]
+    lines.append(shapely.LineString([(5, -9), (5, 0)]))
+    problem = load(travel={"depot": [0, 0], "price_per_unit": 1, "roads": layer(*lines, crs=None)})
+    assert problem.open_sites.all()
+    assert problem.travel.distances(np.array([[0.0, 0], [5, 9]]))[0, 1] == pytest.approx(14)
