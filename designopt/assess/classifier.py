@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from designopt.assess.exact import normal_cdf
+from designopt.assess.exact import log_odds, normal_cdf
 from designopt.assess.information import factorise
 from designopt.assess.roots import Root
 from designopt.model.arrays import Floats, Ints
@@ -32,7 +32,7 @@ class Classifier:
         """The estimated log odds of class 1 at each value."""
         one, two = self.means
         slope = (one - two) / self.variance
-        return (np.asarray(values, float) - (one + two) / 2) * slope + _log_odds(self.prior)
+        return (np.asarray(values, float) - (one + two) / 2) * slope + log_odds(self.prior)
 
     def classify(self, values: ArrayLike) -> Ints:
         """The class, 1 or 2, of each value."""
@@ -101,11 +101,7 @@ def actual_errors(
 ) -> Floats:
     """The error rates of many rules, from their (2, rules) means, in units of the true sigma."""
     difference = means[0] - means[1]
-    threshold = means.mean(axis=0) - _log_odds(prior) * variances / difference
+    threshold = means.mean(axis=0) - log_odds(prior) * variances / difference
     side, cdf = np.sign(difference), np.vectorize(normal_cdf)
     first, second = cdf(side * (threshold - truth[0])), cdf(side * (truth[1] - threshold))
     return prior * first + (1 - prior) * second
-
-
-def _log_odds(prior: float) -> float:
-    return math.log(prior / (1 - prior))

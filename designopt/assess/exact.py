@@ -20,9 +20,13 @@ def normal_cdf(z: float) -> float:
     return math.erfc(-z / math.sqrt(2)) / 2
 
 
+def log_odds(prior: float) -> float:
+    return math.log(prior / (1 - prior))
+
+
 def bayes_error(delta: float, prior: float) -> float:
     """The error of the rule that knows both means and the variance."""
-    shift = math.log(prior / (1 - prior)) / delta
+    shift = log_odds(prior) / delta
     return prior * normal_cdf(-delta / 2 - shift) + (1 - prior) * normal_cdf(-delta / 2 + shift)
 
 
@@ -37,7 +41,7 @@ def expected_error(delta: float, prior: float, c1: float, c2: float, n: float) -
     >>> round(expected_error(1.5, 0.7, 2, 3, 57), 9)
     0.234875481
     """
-    g = math.log(prior / (1 - prior))
+    g = log_odds(prior)
     first, second = _class_error(delta, g, c1, c2, n), _class_error(delta, -g, c2, c1, n)
     return max(prior * first + (1 - prior) * second, bayes_error(delta, prior))
 

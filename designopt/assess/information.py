@@ -20,11 +20,6 @@ class Information(NamedTuple):
     weights: Floats  # each observation's share in the estimated mean, C^-1 1 / c
 
 
-def effective_size(correlation: Correlation, points: Floats, times: Floats) -> float:
-    """How many independent observations would estimate the mean as well as these."""
-    return factorise(correlation, points, times)[1].size if len(times) else 0.0
-
-
 def factorise(
     correlation: Correlation, points: Floats, times: Floats, name: str = "the sample"
 ) -> tuple[Root, Information]:
@@ -39,10 +34,10 @@ def factorise(
         solved = root.solve(sides)
     except np.linalg.LinAlgError:
         raise DesignoptError(singular) from None
-    except MemoryError:
+    except MemoryError as error:
         raise DesignoptError(
             f"{name} has {len(times):,} observations within range of each other, too many for "
-            "this machine's memory; split the campaign"
+            f"this machine ({error}); make room, or split the campaign"
         ) from None
     size, *traces = (sides * solved).sum(axis=0)
     weights = solved[:, 0]

@@ -3,6 +3,8 @@
 They use NumPy alone, as importing SciPy would take longer than scoring most designs.
 """
 
+import shutil
+import tempfile
 from collections.abc import Iterator
 from typing import Protocol
 
@@ -13,6 +15,7 @@ from designopt.model.arrays import Floats, Ints
 from designopt.model.correlation import Correlation, Factor
 
 BLOCK = 192
+MAX_HELD = 500e6  # bytes of one factor in memory; a larger one goes to a temporary file
 
 
 class Root(Protocol):
@@ -48,11 +51,15 @@ class BandRoot:
             return
         self.order, ends = _band(correlation, points, times)
         points, times = points[self.order], times[self.order]
+        starts = np.arange(0, len(times), BLOCK)
+        stops = np.minimum(starts + BLOCK, len(times))
+        sizes = (ends[stops - 1] - starts) * (stops - starts)
+        spaces = np.split(_allocate(int(sizes.sum())), np.cumsum(sizes)[:-1])
         self.columns = []
-        for start in range(0, len(times), BLOCK):
-            stop = min(start + BLOCK, len(times))
+        for start, stop, space in zip(starts, stops, spaces, strict=True):
             own, band = slice(start, stop), slice(start, ends[stop - 1])
-            column = correlation.between(points[band], times[band], points[own], times[own])
+            column = space.reshape(-1, stop - start)
+            column[:] = correlation.between(points[band], times[band], points[own], times[own])
             np.fill_diagonal(column, 1.0)
             column[column < 1e-30] = 0  # products of such entries turn denormal, which is slow
             for index, earlier in enumerate(self.columns):
@@ -128,6 +135,20 @@ class PanelRoot:
     def solve(self, values: Floats) -> Floats:
         parts = zip(self.roots, self._to_modes(values), strict=True)
         return self._to_rows(self.contrasts, [root.solve(mode) for root, mode in parts])
+
+
+def _allocate(count: int) -> Floats:
+    """Room for so many numbers. Raises `MemoryError` where there is none.
+
+    The system can page a file out, where it would have to kill a process that held as much.
+    """
+    if 8 * count <= MAX_HELD:
+        return np.empty(count)
+    folder = tempfile.gettempdir()
+    if shutil.disk_usage(folder).free < 8 * count:  # a map that fills the disk ends in SIGBUS
+        raise MemoryError(f"it needs {8e-9 * count:.2g} GB free in {folder}, or in TMPDIR")
+    with tempfile.TemporaryFile() as file:
+        return np.asarray(np.memmap(file, float, "w+", shape=count))
 
 
 def _band(correlation: Correlation, points: Floats, times: Floats) -> tuple[Ints, Ints]:

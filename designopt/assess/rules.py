@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from designopt.assess.spending import itemise
 from designopt.assess.visits import Visits, distinct_places, group_visits
 from designopt.model.arrays import Floats
 from designopt.model.design import SAMPLES, Design
@@ -14,8 +13,8 @@ from designopt.model.problem import Problem
 SHOWN = 3  # places or times named in one message
 
 
-def broken_rules(problem: Problem, design: Design, cost: float | None = None) -> list[str]:
-    """One message for each broken rule. `cost` saves pricing the design again."""
+def broken_rules(problem: Problem, design: Design, cost: float) -> list[str]:
+    """One message for each broken rule."""
     visits = group_visits(problem, design)
     broken = []
     for index, key in enumerate(SAMPLES):
@@ -25,8 +24,6 @@ def broken_rules(problem: Problem, design: Design, cost: float | None = None) ->
             broken += [f"{key} {message}" for message in check(problem, index, rows)]
     broken += _shared(problem, design, visits)
     broken += _spacing(problem, visits)
-    if cost is None:
-        cost = sum(itemise(problem, design).values())
     if not affordable(cost, problem.budget):
         broken.append(f"the cost, {cost:,.12g}, is over the budget of {problem.budget:,.12g}")
     return broken

@@ -2,16 +2,14 @@
 
 import numpy as np
 
-from designopt.assess.routes import Route, trace_routes
+from designopt.assess.routes import Route
 from designopt.assess.visits import distinct_places
 from designopt.model.arrays import Floats, Ints
 from designopt.model.design import Design
 from designopt.model.problem import Problem
 
 
-def itemise(
-    problem: Problem, design: Design, routes: list[Route] | None = None
-) -> dict[str, float]:
+def itemise(problem: Problem, design: Design, routes: list[Route]) -> dict[str, float]:
     """The cost of the observations, sites, occasions and, where there is any, travel.
 
     A place or time that is no candidate is priced as the nearest one that is.
@@ -32,7 +30,6 @@ def itemise(
         "occasions": occasion[when].sum(),
     }
     if problem.travel is not None:
-        routes = trace_routes(problem, design) if routes is None else routes
         costs["travel"] = sum(tour.cost for tour in routes)
     return {item: float(cost) for item, cost in costs.items()}
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from designopt import Correlation, Design, Factor, Problem, Sample, Sites, Times
+from designopt.assess.information import factorise
 
 MODEL = Correlation(Factor("exponential", 3), Factor("exponential", 2), nugget=0.1)
 
@@ -21,3 +22,7 @@ def design(*rows, order=None):
 
 
 ROWS = (0, 0, 0, 0), (0, 0, 0, 1), (0, 3, 0, 0), (1, 3, 4, 0), (1, 5, 5, 2)
+
+
+def effective_size(model, points, times):
+    return factorise(model, points, times)[1].size

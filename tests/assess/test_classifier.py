@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.linalg import block_diag
@@ -25,6 +27,13 @@ def test_existing_values_count_and_missing_ones_do_not():
     rest = design(*ROWS[1:], (1, 2, 2, 2))
     rule = train(problem(existing=design(ROWS[0])), rest, [*VALUES[1:], np.nan], VALUES[:1])
     assert rule.means == pytest.approx(train(problem(), design(*ROWS), VALUES).means)
+
+
+def test_with_no_nugget_repeats_are_averaged():
+    smooth = problem(model=replace(MODEL, nugget=0))
+    rule = train(smooth, design(*ROWS, ROWS[0]), [VALUES[0] - 1, *VALUES[1:], VALUES[0] + 1])
+    once = train(smooth, design(*ROWS), VALUES)
+    assert (*rule.means, rule.variance) == pytest.approx((*once.means, once.variance))
 
 
 def test_the_actual_error_is_the_rate_of_wrong_classifications():

@@ -22,10 +22,10 @@ from designopt.assess.bounds.allowance import Allowance
 from designopt.assess.bounds.axis import Axis
 from designopt.assess.bounds.grids import Cloud
 from designopt.assess.bounds.variance import Support, VarianceBound
-from designopt.assess.information import effective_size
 from designopt.files.designs import read_design
 from designopt.files.problem import load_problem
 from tests.assess import builders
+from tests.assess.builders import effective_size
 
 
 def random_model(random):

@@ -1,11 +1,14 @@
+import tracemalloc
+from types import SimpleNamespace
+
 import mpmath
 import numpy as np
 import pytest
 
 from designopt import Correlation, DesignoptError, Factor, Sites
-from designopt.assess.information import effective_size
 from designopt.assess.panel import panel_modes
 from designopt.assess.roots import BandRoot, PanelRoot, square_root
+from tests.assess.builders import effective_size
 
 SPACE, TIME = Factor("exponential", 2), Factor("exponential", 3)
 
@@ -83,3 +86,17 @@ def test_ill_conditioned_designs_get_the_right_figure_or_a_refusal():
             truth = float(sum(mpmath.lu_solve(matrix, mpmath.ones(len(x), 1))))
         assert size == pytest.approx(truth, rel=1e-8)
     assert 10 < refused < 50
+
+
+def test_a_large_factor_stays_out_of_memory_or_is_refused_with_the_room_it_needs(monkeypatch):
+    model, x = Correlation(SPACE), np.linspace(0, 20, 2000)  # all within range: 17 MB
+    monkeypatch.setattr("designopt.assess.roots.MAX_HELD", 1e6)
+    tracemalloc.start()
+    root = square_root(model, np.column_stack([x, 0 * x]), 0 * x)
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert held < 1e6
+    assert root.solve(np.ones((2000, 1))).sum() == pytest.approx(1 + np.tanh(np.diff(x) / 4).sum())
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=1e7))
+    with pytest.raises(DesignoptError, match=r"2,000 observations .* 0\.018 GB free"):
+        on_a_line(model, x)
