@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Any
-from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +17,9 @@ from designopt.fit.fitting import check_options, fit
 from designopt.fit.pilot import Pilot
 from designopt.fit.result import Fit
 from designopt.model.errors import DesignoptError, require
+
+_NO_LABEL = cells.MISSING - {"none"}  # "none" names a class, as in none, light and severe
+_NO_DATA = 1e30  # rasters mark gaps with the largest floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +102,7 @@ def read_survey(
     xy = np.column_stack([table.numbers(axis, missing=True) for axis in (x, y)])
     times, kind = table.times(time, missing=True) if time else (np.zeros(len(table)), "number")
     first = _first_class(table, column, wanted)
-    unlabelled = ~first & np.array([cell.lower() in cells.MISSING for cell in labels])
+    unlabelled = ~first & np.array([cell.lower() in _NO_LABEL for cell in labels])
     gaps = [np.isnan(values), unlabelled, *np.isnan(xy).T, np.isnan(times)]
     kept = ~np.any(gaps, axis=0)
     notes = []
@@ -115,8 +117,10 @@ def read_survey(
             f"Skipped {skipped:,} of {len(table):,} rows for missing values ({causes}); the "
             f"first is row {table.rows[kept.argmin()]}."
         )
-    notes += _near_misses(set(labels[kept & ~first]), wanted)
+    notes += _doubtful_labels(set(labels[kept & ~first]), wanted)
     name = table.find(value) or value
+    coded = kept & (np.abs(values) > _NO_DATA)
+    table.check(~coded, f"{name} is {values[coded.argmax()]:g}, a code for no data; clear the cell")
     if log:
         bad = kept & (values <= 0)
         table.check(
@@ -162,13 +166,18 @@ def _first_class(table: Table, column: str, wanted: list[Any]) -> NDArray[np.boo
     return table.matches(column, wanted)
 
 
-def _near_misses(others: set[str], wanted: list[Any]) -> list[str]:
+def _doubtful_labels(others: set[str], wanted: list[Any]) -> list[str]:
     """Every other label is class 2, so a slip in typing would change a row's class unseen."""
     words = [cells.plain(each) for each in wanted if not any(map(str.isdigit, str(each)))]
     slips = [
         repr(cell)
         for cell in sorted(others)
-        if get_close_matches(cells.plain(normalize("NFKC", cell)), words, cutoff=0.8)
+        if get_close_matches(cells.plain(cell), words, cutoff=0.8)
     ]
-    note = f"Rows labelled {listing(slips)} count as class 2; if they are class 1, mend the label."
-    return [note] if slips and len(others) > 1 else []
+    nones = [repr(cell) for cell in sorted(others) if cell.lower() in cells.MISSING]
+    doubts = (slips, "are class 1, mend the label"), (nones, "have no class, clear the label")
+    return [
+        f"Rows labelled {listing(found)} count as class 2; if they {mend}."
+        for found, mend in doubts
+        if found and len(others) > 1
+    ]

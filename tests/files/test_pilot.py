@@ -67,3 +67,17 @@ def test_a_zero_under_log_names_its_row(frame):
 def test_bad_requests_name_the_cause(frame, change, message):
     with pytest.raises(DesignoptError, match=message):
         fit_pilot(frame, **{"value": "z", "label": "cover=bog"} | change)
+
+
+def test_none_names_a_class_while_an_empty_cell_is_missing(frame):
+    frame["cover"] = ["severe"] * 20 + ["light"] * 8 + ["None"] * 11 + [None]
+    found = fit_pilot(frame, "z", "cover=severe", **QUICK)
+    assert found.as_dict()["n"] == [20, 19]
+    assert "'None' count as class 2; if they have no class" in found.notes[1]
+
+
+@pytest.mark.parametrize("kind", [np.float32, np.float64])
+def test_a_rasters_code_for_no_data_names_its_row(frame, kind):
+    frame.loc[6, "z"] = float(np.finfo(kind).min)
+    with pytest.raises(DesignoptError, match=r"row 7: z is -.*, a code for no data"):
+        fit_pilot(frame, "z", "cover=bog")
