@@ -41,8 +41,11 @@ CASES = {
     "1,200 sites, range 10, shared": (exponential(10, 0.2), 1200, 1, SHARED),
 }
 WIND = {"value": "wind", "label": "setting=coastal", "time": "date", "crs": "EPSG:4326"}
-# days, budget (10 a station and 1 an observation), and whether the plan knows the site effect
-CAMPAIGNS = (90, 100, True), (90, 200, True), (90, 200, False), (365, 100, True), (365, 100, False)
+SETTINGS = "coastal", "inland"
+# days (None: the times that `fit` writes), budget (10 a station and 1 an observation), and a change
+CAMPAIGNS = [(days, budget, "") for days in (None, 365, 90) for budget in (100, 200)]
+CAMPAIGNS += [(90, 100, "seasons removed"), (90, 200, "seasons removed")]
+CAMPAIGNS += [(365, 100, "no site effect"), (90, 200, "no site effect")]
 
 
 def simulated_pilot(model, sites, times, random):
@@ -118,24 +121,34 @@ def speed(data):
         )
 
 
-def delivered(result, record):
-    """Each class's variance over the mean squared error of its estimated mean.
+def delivered(result, record, index, resamples=4000):
+    """A class's variance over the mean squared error of its estimated mean.
 
-    The design is carried out from every day of the record, and the truth is the record's average.
+    The design is carried out from every day of the record. Returns that size, the ends of its 95%
+    interval, and the size if the truth is taken to be the plain average of the record.
+
+    That last one flatters: a design holds up to all of the stations that make the average, and
+    its few lasting offsets are one draw, however many days it is replayed. So the size proper
+    takes the error in time from the replay, and that of the stations from their means' variance.
     """
-    design, sizes = result.design, []
-    for index, setting in enumerate(("coastal", "inland")):
-        series = record[record.setting == setting].pivot(
-            index="date", columns=["lon", "lat"], values="wind"
-        )
-        rows = design.sample == index
-        station = series.columns.get_indexer(list(map(tuple, design.xy[rows])))
-        day = np.rint(design.time[rows] - result.problem.times.values[0]).astype(int)
-        starts = np.arange(len(series) - len(result.problem.times))[:, None]
-        estimates = series.to_numpy()[starts + day, station] @ result.weights[rows]
-        values = series.to_numpy()
-        sizes.append(values.var() / np.mean((estimates - values.mean()) ** 2))
-    return sizes
+    series = record[record.setting == SETTINGS[index]].pivot(
+        index="date", columns=["lon", "lat"], values="wind"
+    )
+    values, rows = series.to_numpy(), result.design.sample == index
+    station = series.columns.get_indexer(list(map(tuple, result.design.xy[rows])))
+    days = np.rint(result.problem.times.values).astype(int)
+    day, weights = np.rint(result.design.time[rows]).astype(int) - days[0], result.weights[rows]
+    starts = np.arange(len(values) - np.ptp(days))[:, None]
+    estimates, levels = values[starts + day, station] @ weights, values.mean(axis=0)
+    in_time = (estimates - levels[station] @ weights) ** 2
+    lasting = levels.var(ddof=1) * np.sum(np.bincount(station, weights) ** 2)
+    random, freedom = np.random.default_rng(0), len(levels) - 1
+    years = [year.mean() for year in np.array_split(in_time, round(len(in_time) / 365))]
+    errors = random.choice(years, (resamples, len(years))).mean(axis=1)
+    errors += lasting * freedom / random.chisquare(freedom, resamples)
+    plain = np.mean((estimates - values.mean()) ** 2)
+    squares = [in_time.mean() + lasting, *np.quantile(errors, [0.975, 0.025]), plain]
+    return values.var() / np.array(squares)
 
 
 def plan(fit, days, budget, site_effect):
@@ -143,30 +156,44 @@ def plan(fit, days, budget, site_effect):
         path = Path(folder) / "problem.toml"
         designopt.write_problem(fit, path)
         keys = tomllib.loads(path.read_text(encoding="utf-8"))
-        keys["times"] |= {"step": 1, "count": days}
+        keys["times"] |= {"step": 1, "count": days} if days else {}
         keys |= {"budget": budget, "cost": {"observation": 1, "site": 10}}
         for case in [] if site_effect else [keys, *keys["scenario"]]:
             for sample in case["T1"], case["T2"]:
                 sample["nugget"] += sample.pop("site_effect")
-        return designopt.solve(designopt.load_problem(keys, folder=folder), time_limit=2)
+        return designopt.solve(designopt.load_problem(keys, folder=folder))
+
+
+def without_seasons(wind, known):
+    """The record less each class's yearly sine wave, as fitted to the `known` rows alone."""
+    angles = 2 * np.pi * pd.to_datetime(wind.date).dt.day_of_year.to_numpy() / 365.25
+    waves, values = np.column_stack([np.cos(angles), np.sin(angles)]), wind.wind.to_numpy().copy()
+    for setting in SETTINGS:
+        own = (wind.setting == setting).to_numpy()
+        seen = own & known.to_numpy()
+        values[own] -= waves[own] @ np.linalg.lstsq(waves[seen], values[seen])[0]
+    return wind.assign(wind=values)
 
 
 def replay(data):
     print("Irish wind, coastal and inland: designs planned on one half and replayed on the other")
-    print(f"{'fitted on':10}{'days':>5}{'budget':>7}{'site effect':>12}", end="")
-    print(f"{'stations':>10}{'promised c':>14}{'delivered c':>14}")
+    print("| Fitted on | Days | Budget | Change | Stations | Promised | Delivered (95%) | Plain |")
     wind = irish_wind(data)
     for name, half in ("1961-69", wind.date < "1970"), ("1970-78", wind.date >= "1970"):
-        fit = fit_pilot(wind[half], **WIND)
-        for days, budget, site_effect in CAMPAIGNS:
-            result = plan(fit, days, budget, site_effect)
-            design, sizes = result.design, delivered(result, wind[~half])
-            stations = [len(np.unique(design.xy[design.sample == i], axis=0)) for i in (0, 1)]
-            print(
-                f"{name:10}{days:5}{budget:7}{'fitted' if site_effect else 'dropped':>12}",
-                "{:4}{:5}{:7.1f}{:7.1f}{:7.1f}{:7.1f}".format(*stations, *result.ess, *sizes),
-                flush=True,
-            )
+        records = wind, without_seasons(wind, half)
+        fitted = [(record, fit_pilot(record[half], **WIND)) for record in records]
+        for days, budget, change in CAMPAIGNS:
+            record, fit = fitted[change == "seasons removed"]
+            result = plan(fit, days, budget, site_effect=change != "no site effect")
+            sizes = [delivered(result, record[~half], index) for index in range(2)]
+            cells = [
+                f"{name} | {days or 'as written'} | {budget} | {change}",
+                "{}, {}".format(*result.counts["n_sites"]),
+                "{:.1f}, {:.1f}".format(*result.ess),
+                ", ".join("{:.1f} ({:.0f} to {:.0f})".format(*size[:3]) for size in sizes),
+                ", ".join(f"{size[3]:.1f}" for size in sizes),
+            ]
+            print("|", " | ".join(cells), "|", flush=True)
 
 
 def main():

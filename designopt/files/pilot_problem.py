@@ -5,7 +5,7 @@ import re
 import textwrap
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import tomli_w
@@ -19,6 +19,7 @@ from designopt.model.design import SAMPLES
 _BUDGET = 60
 _TIMES = 60
 _RANGES_IN_A_CAMPAIGN = 30
+_STEPS_IN_A_CYCLE = 6
 _DIGITS = 4
 
 
@@ -113,12 +114,18 @@ def _text(fit: PilotFit, sites_file: str, sites: int) -> str:
 
 
 def _times(fit: PilotFit) -> dict[str, Any]:
-    """A campaign that follows the pilot, in whole numbers of its usual step."""
+    """A campaign that follows the pilot, in whole numbers of its usual step and of any cycle."""
     times, kind = np.unique(fit.pilot.times), fit.survey.time_kind
     count, gap = min(len(times), _TIMES), float(np.median(np.diff(times)))
     reach = max(model.time.range for model in fit.correlations if model.time)
     span = min(np.ptp(times), _RANGES_IN_A_CAMPAIGN * reach)
     step = gap * max(round(span / count / gap), 1)
+    if (steady := fit.assumptions["steady_means"]).contradicted:
+        period = cast(float, steady.figures["period"])
+        span = period * max(round(count * step / period), 1)
+        # Steps near a whole period would always meet the cycle at one phase.
+        step = gap * max(round(min(span / count, period / _STEPS_IN_A_CYCLE) / gap), 1)
+        count = round(span / step)
     if kind == "number":
         return {"start": float(times[-1]) + _rounded(step), "step": _rounded(step), "count": count}
     last = datetime(1970, 1, 1) + timedelta(minutes=round(times[-1] * 1440))

@@ -1,16 +1,20 @@
 """Where a pilot contradicts the model that designs are planned under."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc
 
+from designopt.fit.cycles import strongest_cycle
 from designopt.fit.surface import Groups, Surface
+from designopt.model.arrays import Floats
 
 _RARE = 0.01  # several tests are made, and only clear contradictions are worth a warning
 _UNUSUAL = 0.05
 _DECISIVE = 3.0  # a gain in log likelihood, of 20 to 1
 _SKEWED = 1.0
+_NOTABLE_CYCLE = 0.01  # of the variance; a long record proves cycles too faint to matter
 
 
 class Check(NamedTuple):
@@ -31,6 +35,27 @@ def check_assumptions(surface: Surface, tried: list[Surface]) -> dict[str, Check
         if other.family.anisotropic and not surface.family.anisotropic:
             checks["isotropy"] = _isotropy(surface, other)
     return checks
+
+
+def steady_means(surface: Surface, at: Floats) -> Check:
+    """Set constant means against the strongest cycle in time, allowing for its being picked."""
+    pilot = surface.groups.pilot
+    cycle = strongest_cycle(pilot)
+    swing = cycle.at(pilot.times, pilot.sample)
+    groups = Groups(replace(pilot, values=pilot.values - swing))
+    level = Surface(groups, surface.family, surface.shared, surface.method, surface.pooled)
+    gain = surface.cost(at) - level.cost(at)
+    chance = min(cycle.rivals * float(chdtrc(cycle.amplitudes.size, max(2 * gain, 0))), 1.0)
+    share = float(1 - groups.pilot.residuals.var() / pilot.residuals.var())
+    return Check(
+        chance < _RARE and share > _NOTABLE_CYCLE,
+        {"period": cycle.period, "share": share, "p_value": chance},
+        f"The means rise and fall in time, with a period of about {cycle.period:.3g} "
+        f"({share:.0%} of the variance, {_p(chance)}). The figures hold for a campaign that "
+        "spans whole periods, as the one written does. A far shorter one is worth at most about "
+        f"{1 / max(share, _NOTABLE_CYCLE):.0f} independent observations a class, whatever it "
+        "promises, unless the cycle is taken out of the values.",
+    )
 
 
 def _equal_variances(surface: Surface) -> Check:

@@ -5,7 +5,7 @@ from typing import cast
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from designopt.fit.assumptions import check_assumptions
+from designopt.fit.assumptions import check_assumptions, steady_means
 from designopt.fit.family import Family
 from designopt.fit.pilot import Pilot
 from designopt.fit.posterior import draw
@@ -52,6 +52,8 @@ def fit(
         surface = Surface(groups, chosen.family, shared, chosen.method, pooled)
         at, notes = hold_ranges(surface, surface.descend(surface.carry(chosen, chosen.best)))
         draws = draw(surface, at)
+        if pilot.timed:  # on the whole record, as an excerpt is too short to show a cycle
+            assumptions["steady_means"] = steady_means(surface, at)
     sigmas = surface.sigmas(at)
     means, sigma = surface.profile(at).means.tolist(), float(surface.common(sigmas))
     estimates = {"delta": abs(means[0] - means[1]) / sigma, "sigma": sigma}
@@ -71,7 +73,7 @@ def fit(
             "visits may yield less than a design promises."
         )
     notes += [check.warning for check in assumptions.values() if check.contradicted]
-    if trial is not groups:
+    if len(trial.pilot) < len(pilot):
         notes.append(
             f"Families and assumptions were tried on {len(trial.pilot):,} of the values; the "
             f"parameters rest on all {len(pilot):,}."

@@ -44,3 +44,15 @@ def test_awkward_labels_stay_text_and_shared_sites_are_dealt_out(tmp_path):
     assert problem.open_sites.sum(axis=1).tolist() == [4, 4]
     assert problem.budget > 1
     assert "'=SUM" in (tmp_path / "plan-sites.csv").read_text()
+
+
+@pytest.mark.parametrize("period", [7, 150])
+def test_the_campaign_spans_whole_cycles_and_meets_them_at_many_phases(tmp_path, period):
+    frame = table(simulate(STATIONS, sites=3, times=450))
+    frame["z"] += 1.5 * np.sin(2 * np.pi * frame.day / period + 1)
+    found, problem = written(frame, tmp_path, time="day")
+    check = found.assumptions["steady_means"]
+    assert check.contradicted and check.warning in found.notes
+    assert check.figures["period"] == pytest.approx(period, rel=0.05)
+    assert check.figures["share"] == pytest.approx(1.125 / 5.125, abs=0.07)
+    assert abs(np.exp(2j * np.pi * problem.times.values / period).mean()) < 0.06

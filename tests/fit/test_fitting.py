@@ -68,6 +68,7 @@ def test_stations_with_gaps_give_both_ranges_the_nugget_and_the_site_effect():
     for key, value in truth.items():
         assert found.estimates[f"T1.{key}"] == pytest.approx(value, rel=0.5)
         assert covers(found, f"T1.{key}", value)
+    assert not found.assumptions["steady_means"].contradicted
 
 
 def test_a_large_pilot_chooses_on_an_excerpt_and_fits_on_everything(monkeypatch):
