@@ -13,12 +13,12 @@ from designopt.comparison.patterns import PATTERNS
 from designopt.model.design import Design
 from designopt.model.errors import DesignoptError, require
 from designopt.model.problem import Problem
+from designopt.search.solve import METHODS
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MAX_DRAWS = 10_000
-METHODS = ("auto", "greedy", "anneal", "optuna")
 _SPREAD = (0.1, 0.9)
 _LEAST_SECONDS = 0.06  # a starved search at a lower budget would understate every saving
 
@@ -131,6 +131,13 @@ def compare(
             entries.append(Entry(name, "conventional", made))
         else:
             notes.append(f"No {name} design was found that keeps the rules and the budget.")
+
+    leader = min(entries, key=lambda entry: (entry.kind == "yours", ladder.loss(entry.evaluation)))
+    if ladder.loss(leader.evaluation) < (1 - 1e-6) * min(map(ladder.loss, results.values())):
+        notes.append(
+            f"The {leader.name} design beat every search, so the searches were too short and "
+            "the savings are understated; raise the time limit."
+        )
 
     # The methods' designs are optimised ones too, and any sound design is a start for more.
     sound = [entry for entry in entries if not entry.evaluation.broken]

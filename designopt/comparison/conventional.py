@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from statistics import fmean
 
 import numpy as np
 
@@ -11,11 +12,14 @@ from designopt.comparison.patterns import Pattern
 from designopt.comparison.placing import Placer
 from designopt.comparison.plans import Plan, Shape, Sizer
 from designopt.model.design import Design
+from designopt.model.errors import DesignoptError
 from designopt.model.prices import affordable
 
 _SHARES = (0.01, 0.03, *np.linspace(0.05, 0.95, 19).tolist(), 0.97, 0.99)
 _STEPS = [*np.eye(4, dtype=int), (1, 1, 0, 0)]  # in the fields of a plan
 _FITTINGS = 8  # tries at matching a draw's own prices and routes to the budget
+_HOPELESS = 1.1  # a plan whose loss is this many times the best one's is given up
+_GLANCE = 4  # draws enough to see that
 
 
 class Conventional:
@@ -35,11 +39,12 @@ class Conventional:
         self.draws = int(np.clip(20_000 / size / max(size / 1_000, 1), 1, 100))
         self.trial_draws = int(np.clip(1_500 / size, 1, 24))
         self._trials = int(np.clip(3 * self.draws, 4, 60))
-        self._shapes: dict[tuple[Plan, float], tuple[Shape, Shape] | None] = {}
+        # What each plan could spend at mean prices, once its own prices and routes were paid.
         self._money: dict[Plan, float] = {}
+        self._hopeless: set[object] = set()  # shapes that the next pattern need not try
 
-        ladder = np.union1d(np.arange(1, 13), np.rint(np.geomspace(12, 1e5, 60))).astype(int)
-        self._counts = [*ladder[ladder < len(self.problem.times)].tolist(), len(self.problem.times)]
+        counts = np.union1d(np.arange(1, 13), np.rint(np.geomspace(12, 1e5, 60))).astype(int)
+        self._counts = [*counts[counts < len(self.problem.times)].tolist(), len(self.problem.times)]
         visits = len(design) / max(sum(optimised.counts["n_sites"]), 1)
         share = np.sum(design.sample == 0) / max(len(design), 1)
         self._start: tuple[int, ...] = (
@@ -64,12 +69,11 @@ class Conventional:
 
         def score(at: tuple[int, ...]) -> float:
             plan = self._plan(at)
-            key = self._sized(plan, self.problem.budget)
+            key = self._sizer.shapes(plan, self.problem.budget)
             if key is not None and key not in scores and len(scores) < self._trials:
-                made = [self.draw(pattern, plan, turn) for turn in range(self.trial_draws)]
-                losses = [self.loss(each) for each in made if each]
-                kept = losses and not next(filter(None, made)).broken
-                scores[key] = float(np.mean(losses)) if kept else math.inf
+                least = min(scores.values(), default=math.inf)
+                skipped = key in self._hopeless and least < math.inf
+                scores[key] = math.inf if skipped else self._trial(pattern, plan, least)
             return scores.get(key, math.inf)
 
         top, capped = len(self._counts) - 1, int(self.problem.max_per_occasion is not None)
@@ -86,25 +90,41 @@ class Conventional:
                 if (better := min([best, *map(tuple, moves.tolist())], key=score)) == best:
                     break
                 best = better
-        self._start = best
+        self._start, bar = best, _HOPELESS * score(best)
+        self._hopeless |= {key for key, loss in scores.items() if bar < loss < math.inf}
         return self._plan(best)
 
     def _plan(self, at: tuple[int, ...]) -> Plan:
         return Plan(self._counts[at[0]], self._counts[at[1]], _SHARES[at[2]], bool(at[3]))
 
-    def _sized(self, plan: Plan, money: float) -> tuple[Shape, Shape] | None:
-        if (plan, money) not in self._shapes:
-            self._shapes[plan, money] = self._sizer.shapes(plan, money)
-        return self._shapes[plan, money]
+    def _trial(self, pattern: Pattern, plan: Plan, best: float) -> float:
+        """A plan's mean loss. Only one that beats the best so far is worth checking for rules."""
+        made, loss = [], math.inf
+        for turn in range(self.trial_draws):
+            if each := self.draw(pattern, plan, turn):
+                made.append(each)
+                loss = fmean(map(self.loss, made))
+            if len(made) >= _GLANCE and loss > _HOPELESS * best:
+                break
+        return math.inf if loss < best and made[0].broken else loss
 
     def draw(self, pattern: Pattern, plan: Plan, turn: int) -> Evaluation | None:
+        """One draw of a pattern, if it makes a design that can be scored."""
+        if made := self._largest(pattern, plan, turn):
+            try:
+                self.loss(made)
+            except DesignoptError:  # too few observations, or too alike for a smooth model
+                return None
+        return made
+
+    def _largest(self, pattern: Pattern, plan: Plan, turn: int) -> Evaluation | None:
         """The largest design of one draw that is within budget at its own prices and routes."""
         budget = self.problem.budget
         money = self._money.get(plan, budget)
         low, high = 0.0, math.inf  # at mean prices: known to fit, and known not to
         best, seen = None, set()
         for _ in range(_FITTINGS):
-            if (shapes := self._sized(plan, money)) is None or shapes in seen:
+            if (shapes := self._sizer.shapes(plan, money)) is None or shapes in seen:
                 break
             seen.add(shapes)
             planned, made = self._sizer.cost(shapes), self._build(pattern, shapes, turn)

@@ -5,12 +5,10 @@ distinct nor candidates: `placing` moves each to the nearest candidate that the 
 """
 
 import math
-import warnings
 from collections.abc import Callable
 
 import numpy as np
 from numpy.random import Generator
-from scipy.cluster.vq import kmeans2
 from scipy.spatial import KDTree
 
 from designopt.model.arrays import Floats, Ints
@@ -68,12 +66,19 @@ def regular_grid(points: Floats, count: int, rng: Generator) -> Floats:
 
 
 def coverage(points: Floats, count: int, rng: Generator) -> Floats:
-    """The centres of k-means clusters of the candidates."""
+    """The centres of k-means clusters of the candidates.
+
+    SciPy's k-means measures every point against every centre, which a tree makes needless.
+    """
     some = simple_random(points, max(1_000, 12 * count), rng)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", UserWarning)  # an emptied cluster keeps its centre
-        start = stratified_random(some, count, rng)
-        return kmeans2(some, start, iter=15 if count < 1_000 else 5, minit="matrix")[0]
+    centres = stratified_random(some, count, rng)
+    for _ in range(15 if count < 1_000 else 5):
+        cluster = KDTree(centres).query(some)[1]
+        sizes = np.bincount(cluster, minlength=count)
+        for axis in (0, 1):  # an emptied cluster keeps its centre
+            sums = np.bincount(cluster, some[:, axis], count)
+            np.divide(sums, sizes, out=centres[:, axis], where=sizes > 0)
+    return centres
 
 
 def spatially_balanced(points: Floats, count: int, rng: Generator) -> Floats:
@@ -96,12 +101,16 @@ def spatially_balanced(points: Floats, count: int, rng: Generator) -> Floats:
 
 def maximin(points: Floats, count: int, rng: Generator) -> Floats:
     """Each site is the candidate farthest from those before it."""
+    points = points[np.argsort(points[:, 0], kind="stable")]
     x, y = points.T.copy()
     start = points[rng.integers(len(points))]
     chosen = [int(np.argmax((x - start[0]) ** 2 + (y - start[1]) ** 2))]
     gap = np.full(len(points), np.inf)
     while len(chosen) < count:
-        np.minimum(gap, (x - x[chosen[-1]]) ** 2 + (y - y[chosen[-1]]) ** 2, out=gap)
+        last = chosen[-1]
+        reach = math.sqrt(gap[last])  # it had the widest gap, so it narrows none from further off
+        near = slice(x.searchsorted(x[last] - reach), x.searchsorted(x[last] + reach, "right"))
+        np.minimum(gap[near], (x[near] - x[last]) ** 2 + (y[near] - y[last]) ** 2, out=gap[near])
         chosen.append(int(gap.argmax()))
     return points[chosen]
 

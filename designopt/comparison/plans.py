@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_left
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -51,10 +52,13 @@ class Sizer:
             (observation[index, pool].mean(), site[index, pool].mean()) if len(pool) else (0, 0)
             for index, pool in enumerate(pools)
         ]
+        # Fitting each draw to the budget asks about the same few sizes again and again.
+        self.shapes, self.cost = cache(self._shapes), cache(self._cost)
+        self._calendars = cache(lambda plan: (self._calendar(0, plan), self._calendar(1, plan)))
 
-    def shapes(self, plan: Plan, money: float) -> tuple[Shape, Shape] | None:
+    def _shapes(self, plan: Plan, money: float) -> tuple[Shape, Shape] | None:
         """The largest design of this plan that the money buys, if it buys any."""
-        calendars = [self._calendar(index, plan) for index in (0, 1)]
+        calendars = self._calendars(plan)
 
         def sized(first: float, second: float) -> tuple[Shape, Shape]:
             return (
@@ -78,9 +82,17 @@ class Sizer:
         _, two = largest(lambda more: sized(one.observations, two.observations + more))
         return largest(lambda more: sized(one.observations + more, two.observations))
 
-    def cost(self, shapes: tuple[Shape, Shape]) -> float:
-        """At mean prices, and without travel."""
-        load = self._load(shapes)
+    def _cost(self, shapes: tuple[Shape, Shape]) -> float:
+        """At mean prices, and without travel; infinite for shapes that pass a cap."""
+        if (
+            sum(shape.observations for shape in shapes) > MAX_OBSERVATIONS
+            or sum(shape.sites for shape in shapes) > self._all_room
+        ):
+            return math.inf
+        dates = np.concatenate([shape.slots()[1] for shape in shapes])
+        load = np.bincount(dates, minlength=len(self.problem.times))
+        if load.max() > (self.problem.max_per_occasion or math.inf):
+            return math.inf
         return float(
             sum(
                 shape.observations * observation + shape.sites * site
@@ -90,18 +102,8 @@ class Sizer:
             + self._surcharge @ load
         )
 
-    def _load(self, shapes: tuple[Shape, Shape]) -> Ints:
-        dates = [shape.slots()[1] for shape in shapes]
-        return np.bincount(np.concatenate(dates), minlength=len(self.problem.times))
-
     def _fits(self, shapes: tuple[Shape, Shape], money: float) -> bool:
-        cap = self.problem.max_per_occasion
-        return (
-            sum(shape.observations for shape in shapes) <= MAX_OBSERVATIONS
-            and sum(shape.sites for shape in shapes) <= self._all_room
-            and affordable(self.cost(shapes), money)
-            and (cap is None or self._load(shapes).max() <= cap)
-        )
+        return (cost := self.cost(shapes)) < math.inf and affordable(cost, money)
 
     def _calendar(self, index: int, plan: Plan) -> tuple[int, ...]:
         """Evenly spaced dates, which the samples share as far as their windows let them."""

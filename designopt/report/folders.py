@@ -6,11 +6,12 @@ from typing import Any
 
 from designopt.assess.evaluation import Evaluation
 from designopt.comparison.budgets import Frontier
-from designopt.comparison.comparing import METHODS, Comparison
+from designopt.comparison.comparing import Comparison
 from designopt.comparison.patterns import PATTERNS
 from designopt.files.designs import write_csv, write_design
 from designopt.files.writing import whole_file
 from designopt.report.charts import save_chart, save_comparison_maps
+from designopt.search.solve import METHODS
 
 
 def _design_file(name: object) -> str:

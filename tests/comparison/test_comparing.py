@@ -4,10 +4,22 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from designopt import Design, DesignoptError, compare, evaluate
+from designopt import (
+    Correlation,
+    Design,
+    DesignoptError,
+    Factor,
+    Problem,
+    Sample,
+    Sites,
+    compare,
+    evaluate,
+)
+from designopt.comparison.ladder import Ladder, Searcher
 from designopt.comparison.patterns import PATTERNS
 from designopt.files.problem import load_example
-from tests.fieldwork import campaign, crew_design
+from designopt.search.result import Result
+from tests.fieldwork import campaign, crew_design, with_counts
 
 QUICK = {"draws": 5, "time_limit": 0.03}
 
@@ -65,3 +77,32 @@ def test_a_design_that_cannot_be_scored_is_named():
     lopsided = crew_design(campaign()).take(np.arange(5))
     with pytest.raises(DesignoptError, match="half: T2 has no observations"):
         compare(campaign(), {"half": lopsided})
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [
+        # On one date, these sites hold too few observations to score.
+        with_counts(campaign(budget=30), {"n_sites": 1}, {"max_sites": 1}),
+        # Random sites that fall close together make this model's matrix singular.
+        Problem(
+            Sites.lattice(25, 25),
+            (Sample(Correlation(Factor("gaussian", 11))),) * 2,
+            delta=2.0,
+            budget=90,
+        ),
+    ],
+)
+def test_a_draw_that_cannot_be_scored_does_not_end_the_comparison(problem):
+    comparison = compare(problem, draws=2, time_limit=0.01)
+    assert "maximin" in [entry.name for entry in comparison.entries]
+
+
+def test_it_says_when_the_searches_were_too_short(monkeypatch, compared):
+    def idle(self, problem, method="auto", start=None):
+        return Result(problem, crew_design(problem), method=method, seed=0, search_seconds=0)
+
+    monkeypatch.setattr(Searcher, "search", idle)
+    monkeypatch.setattr(Ladder, "narrow", lambda *_, **__: None)
+    assert "too short" in compare(campaign(), draws=1).notes[-1]
+    assert not compared.notes
