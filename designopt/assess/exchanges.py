@@ -3,6 +3,7 @@
 With K = C^-1 and w = K 1, dropping the rows S loses w_S' K_SS^-1 w_S, and adding observations
 gains r' V^-1 r, for their residuals r and their variance V given the rest. A large sample is
 solved in windows that keep the weights outside frozen, which can only understate the new size.
+A complete panel is solved mode by mode, as if each site were visited once.
 """
 
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from scipy.linalg import blas, cholesky, lapack
 from scipy.spatial import KDTree
 
 from designopt.assess.information import factorise
+from designopt.assess.panel import panel_modes
 from designopt.model.arrays import Floats, Ints
 from designopt.model.correlation import Correlation
 from designopt.model.limits import MAX_TRACE
@@ -31,6 +33,15 @@ class _Window(NamedTuple):
     root: Floats  # R, with K = R R'; K itself would lose the small variances to rounding
 
 
+def is_panel(training: Training, sites: list[Ints]) -> bool:
+    """Whether every place is observed once at each of several times, and `sites` move whole."""
+    times, when = np.unique(training.times, return_inverse=True)
+    places, where = np.unique(training.points, axis=0, return_inverse=True)
+    filled = len(np.unique(where.ravel() * len(times) + when))
+    complete = len(when) == filled == len(places) * len(times)
+    return complete and all(len(rows) == len(times) > 1 for rows in sites)
+
+
 def size_changes(
     correlation: Correlation, training: Training, sites: list[Ints], places: Floats
 ) -> Floats:
@@ -38,11 +49,36 @@ def size_changes(
 
     `places` is (sites, options, axes). A move that rounding would decide gives minus infinity.
     """
+    whole = len(training.rows) <= WHOLE
+    if not is_panel(training, sites):
+        return _changes(correlation, training, sites, places, whole, MAX_TRACE)
+    first = np.flatnonzero(training.times == training.times[0])
+    once = Training(*(column[first] for column in training))
+    single = [first.searchsorted(rows[training.times[rows] == once.times[0]]) for rows in sites]
+    modes = panel_modes(correlation, np.unique(training.times))
+    max_trace = MAX_TRACE / np.sum(modes.contrasts**2)  # each mode's trace counts so many times
+    nuggets, mode = np.unique(modes.nuggets.round(14), return_inverse=True)
+    weights = np.bincount(mode, modes.weights)
+    changes = np.zeros(places.shape[:2])
+    for at in np.flatnonzero(weights > 1e-16 * weights.sum()):
+        spatial = Correlation(correlation.space, nugget=nuggets[at])
+        changes += weights[at] * _changes(spatial, once, single, places, whole, max_trace)
+    return changes
+
+
+def _changes(
+    correlation: Correlation,
+    training: Training,
+    sites: list[Ints],
+    places: Floats,
+    whole: bool,
+    max_trace: float,
+) -> Floats:
     information = factorise(correlation, training.points, training.times)[1]
     weights = information.weights * information.size
     changes = np.empty(places.shape[:2])
     visits = np.array([len(rows) for rows in sites])
-    for tile, window in _windows(correlation, training, sites, places):
+    for tile, window in _windows(correlation, training, sites, places, whole):
         width = len(window.rows) + len(window.beyond)
         for count in np.unique(visits[tile]):
             alike = tile[visits[tile] == count]
@@ -50,20 +86,20 @@ def size_changes(
             for some in np.array_split(alike, pieces):
                 rows = np.array([sites[site] for site in some])
                 changes[some] = _exchange(
-                    correlation, training, weights, window, rows, places[some]
+                    correlation, training, weights, window, rows, places[some], max_trace
                 )
     return changes
 
 
 def _windows(
-    correlation: Correlation, training: Training, sites: list[Ints], places: Floats
+    correlation: Correlation, training: Training, sites: list[Ints], places: Floats, whole: bool
 ) -> Iterator[tuple[Ints, _Window]]:
     def window(rows: Ints, beyond: Ints) -> _Window:
         matrix = correlation.matrix(training.points[rows], training.times[rows])
         return _Window(rows, beyond, lapack.dtrtri(cholesky(matrix, check_finite=False))[0])
 
     everything = np.arange(len(training.rows))
-    if len(everything) <= WHOLE:
+    if whole:
         yield np.arange(len(sites)), window(everything, everything[:0])
         return
     stretch = correlation.space.stretch
@@ -96,6 +132,7 @@ def _exchange(
     window: _Window,
     rows: Ints,
     places: Floats,
+    max_trace: float,
 ) -> Floats:
     """`size_changes` for sites with equally many visits: `rows` is (sites, visits)."""
     (sites, options, axes), visits = places.shape, rows.shape[1]
@@ -119,7 +156,7 @@ def _exchange(
     variance = own[:, None] - z @ z.mT + u_dropped @ block[:, None] @ u_dropped.mT
     residual += (u_dropped @ shift[:, None])[..., 0]
 
-    if correlation.nugget > len(training.rows) / MAX_TRACE:  # then the nugget bounds the trace
+    if correlation.nugget > len(training.rows) / max_trace:  # then the nugget bounds the trace
         solved = np.linalg.solve(variance, residual[..., None])[..., 0]
         return (residual * solved).sum(axis=2) - loss[:, None]
 
@@ -132,4 +169,4 @@ def _exchange(
     added = ((1 + ((directions.mT @ u) ** 2).sum(axis=3)) / spread).sum(axis=2)
     trace = np.sum(window.root**2)
     left = trace - (block @ columns * columns).sum(axis=(1, 2))
-    return np.where(left[:, None] + added > max(MAX_TRACE, trace), -np.inf, gain - loss[:, None])
+    return np.where(left[:, None] + added > max(max_trace, trace), -np.inf, gain - loss[:, None])

@@ -7,15 +7,17 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from designopt.assess.evaluation import Evaluation
-from designopt.assess.exchanges import WHOLE, size_changes
+from designopt.assess.exchanges import WHOLE, is_panel, size_changes
 from designopt.assess.visits import Visits, group_visits
 from designopt.model.arrays import Floats, Ints, Mask
 from designopt.model.errors import require
 from designopt.model.limits import check_limit
+from designopt.model.problem import Training
 
 MAX_RESERVES = 20
 _WORK = 2e7  # correlations to work out for one sample, where the fewest options allow
 _FEWEST, _MOST_WITH_TRAVEL = 12, 100  # options scored for each site
+_PASSED = 2_000  # candidates within the reserve distance; twice as many are thinned to this
 
 
 class Reserves(NamedTuple):
@@ -63,20 +65,16 @@ class _Finder:
             return None
 
         sites = [np.array(rows_at[place]) for place in places]
-        size = len(training.rows)
-        wanted = _WORK / (size * size * len(problem.cases)) if size <= WHOLE else 0
-        wanted = min(wanted, _MOST_WITH_TRAVEL) if problem.travel else wanted
-        fewest = min(_FEWEST, 50 * _FEWEST // max(map(len, sites)))  # each visit makes one dearer
-        wanted = max(int(wanted), fewest, count + 1)
+        wanted = max(self._affordable_options(training, sites), count + 1)
         options, usable = self._options(places, np.flatnonzero(free), wanted, distance)
         points = problem.sites.points[options]
         cost = self._price_changes(index, places, options) + self._detours(places, points)
         usable &= cost <= max(problem.budget * (1 + 1e-12) - self.evaluation.cost, 0)
 
-        aeer = np.zeros(options.shape)
+        aeer, forecasts = np.zeros(options.shape), self.evaluation.scenarios
         models = [case.correlations[index] for case in problem.cases]
         changes = {model: size_changes(model, training, sites, points) for model in set(models)}
-        for forecast, model in zip(self.evaluation.scenarios, models, strict=True):
+        for forecast, model in zip(forecasts, models, strict=True):
             before = forecast.ess[index]
             usable &= before + changes[model] > 0
             after = np.where(usable, before + changes[model], before)
@@ -89,14 +87,25 @@ class _Finder:
         gap = np.linalg.norm(points[chosen] - self.homes[places[which]], axis=1)
         return Reserves(first[which], rank + 1, options[chosen], gap, aeer[chosen], cost[chosen])
 
+    def _affordable_options(self, training: Training, sites: list[Ints]) -> int:
+        """How many candidates there is time to score for each site."""
+        size = len(training.rows)
+        wanted = _WORK / (size * size * len(self.problem.cases)) if size <= WHOLE else 0
+        if self.problem.travel:
+            wanted = min(wanted, _MOST_WITH_TRAVEL)
+        visits = 1 if is_panel(training, sites) else max(map(len, sites))
+        return max(int(wanted), min(_FEWEST, 50 * _FEWEST // visits))
+
     def _options(self, places: Ints, free: Ints, wanted: int, distance: float) -> tuple[Ints, Mask]:
         """Each place's nearest free candidates, and which of them keep their distances."""
         points, homes = self.problem.sites.points, self.homes[places]
-        tree = KDTree(points[free], balanced_tree=False, compact_nodes=False)
-        skipped = (
-            tree.query_ball_point(homes, distance, return_length=True).max() if distance else 0
-        )
-        reach = min(wanted * (4 if self.problem.min_distance else 1) + skipped, len(free))
+        while True:
+            tree = KDTree(points[free], balanced_tree=False, compact_nodes=False)
+            passed = tree.query_ball_point(homes, distance, return_length=True).max()
+            if passed <= 2 * _PASSED:
+                break
+            free = np.random.default_rng(0).permutation(free)[: len(free) * _PASSED // passed]
+        reach = min(wanted * (4 if self.problem.min_distance else 1) + passed, len(free))
         chosen = KDTree(self.homes)
         options, usable = [], []
         for some in np.array_split(places, min(len(places), 1 + len(places) * reach // 2_000_000)):

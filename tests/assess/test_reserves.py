@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from designopt import Correlation, Design, DesignoptError, Factor, Problem, Sample, Sites
+from designopt import Correlation, Design, DesignoptError, Factor, Problem, Sample, Sites, Times
 from designopt.assess import exchanges
 from designopt.assess.evaluation import Evaluation, evaluate
 from designopt.assess.reserves import find_reserves
@@ -81,3 +81,27 @@ def test_a_full_region_has_no_reserves():
 def test_bad_options_are_refused(options):
     with pytest.raises(DesignoptError, match="reserve"):
         find_reserves(evaluate(campaign(), crew_design(campaign())), *options)
+
+
+@pytest.mark.parametrize(("nugget", "site_effect"), [(0, 0), (0, 0.2), (0.1, 0.2)])
+def test_a_panel_is_scored_by_its_modes(nugget, site_effect):
+    model = Correlation(Factor("spherical", 6), Factor("exponential", 3), nugget, site_effect)
+    times = np.array([0.0, 1, 2, 5, 9])
+    problem = Problem(
+        Sites.lattice(6, 6), (Sample(model, required=(0,)), Sample(model)), 2.0, times=Times(times)
+    )
+    sites = np.repeat([0, 3, 14, 20, 9, 35], 5)
+    design = Design(np.arange(30) // 20, problem.sites.xy[sites], np.tile(times, 6))
+    evaluation = evaluate(problem, design.take(np.random.default_rng(0).permutation(30)))
+    assert exchanges.is_panel(evaluation.training[0], [])
+    found = find_reserves(evaluation, 2)
+    assert len(found.row) == 10
+    for row, site, change in zip(found.row, found.site, found.aeer_change, strict=True):
+        assert moved(evaluation, row, site).aeer == pytest.approx(evaluation.aeer + change, 1e-9)
+
+
+def test_a_long_reserve_distance_thins_the_candidates_and_still_holds():
+    evaluation = lattice_design(Correlation(Factor("exponential", 30)), 200, 10)
+    found = find_reserves(evaluation, 2, distance=60)
+    assert len(found.site) == 40
+    assert found.distance.min() >= 60
