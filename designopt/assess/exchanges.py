@@ -53,7 +53,7 @@ def size_changes(
     if not is_panel(training, sites):
         return _changes(correlation, training, sites, places, whole, MAX_TRACE)
     first = np.flatnonzero(training.times == training.times[0])
-    once = Training(*(column[first] for column in training))
+    once = Training(training.points[first], training.times[first], training.rows[first])
     single = [first.searchsorted(rows[training.times[rows] == once.times[0]]) for rows in sites]
     modes = panel_modes(correlation, np.unique(training.times))
     max_trace = MAX_TRACE / np.sum(modes.contrasts**2)  # each mode's trace counts so many times

@@ -11,12 +11,13 @@ from designopt.cli import output, steps
 def compare(
     problem: output.ProblemFile = None,
     designs: Annotated[
-        list[Path] | None, Argument(metavar="[DESIGN.csv ...]", help="Designs of your own.")
+        list[Path] | None, Argument(metavar="DESIGN.csv", help="Designs of your own.")
     ] = None,
     example: output.Example = None,
     out: output.OutFolder = None,
     draws: Annotated[
-        int | None, Option(min=1, help="Of each conventional kind; by default up to 100.")
+        int | None,
+        Option(min=1, metavar="N", help="Draws of each conventional kind; by default up to 100."),
     ] = None,
     time_limit: steps.TimeLimit = None,
     seed: output.Seed = 0,
@@ -26,7 +27,6 @@ def compare(
 ) -> None:
     """Say what optimising saves over usual designs and your own."""
     import designopt
-    from designopt.files.writing import output_folder
 
     paths = designs or []
     if example is not None and problem is not None and problem.suffix != ".toml":
@@ -42,8 +42,10 @@ def compare(
     from designopt.report.findings import comparison_findings
     from designopt.report.folders import comparison_files, write_comparison
 
-    folder = output_folder(out, comparison_files(), overwrite)
-    with steps.shown_steps() as progress:
+    with (
+        steps.run_folder(out, comparison_files(), overwrite) as folder,
+        steps.shown_steps() as progress,
+    ):
         comparison = designopt.compare(
             opened, own, draws=draws, time_limit=time_limit, seed=seed, jobs=jobs, progress=progress
         )

@@ -16,9 +16,12 @@ def export(
     problem: output.ProblemFile = None,
     design: output.DesignFile = None,
     example: output.Example = None,
-    reserves: Annotated[int, Option(help="Ranked reserve sites for each chosen one.")] = 3,
+    reserves: Annotated[
+        int, Option(metavar="N", help="Ranked reserve sites for each chosen one.")
+    ] = 3,
     reserve_distance: Annotated[
-        float, Option(help="Keep reserves this far from their site (metres, with a CRS).")
+        float,
+        Option(metavar="D", help="Keep reserves this far from their site (metres, with a CRS)."),
     ] = 0.0,
     overwrite: output.Overwrite = False,
 ) -> None:

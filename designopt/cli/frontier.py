@@ -1,11 +1,12 @@
 """designopt frontier"""
 
+import re
 from typing import Annotated
 
 from typer import Option
 
 from designopt.cli import output, steps
-from designopt.model.errors import DesignoptError
+from designopt.model.errors import DesignoptError, require
 
 
 def frontier(
@@ -13,17 +14,17 @@ def frontier(
     example: output.Example = None,
     out: output.OutFolder = None,
     points: Annotated[
-        int, Option(min=2, max=200, help="How many budgets, around the problem's own.")
+        int, Option(min=2, max=200, metavar="N", help="How many budgets, around the problem's own.")
     ] = 10,
     budgets: Annotated[
         str | None, Option(metavar="B1,B2,...", help="These budgets, in place of --points.")
     ] = None,
     target_error: Annotated[
         float | None,
-        Option(metavar="RATE", help="Find the cheapest design with this expected error, e.g. 0.2."),
+        Option(metavar="RATE", help="Find the cheapest design with this error: 0.2 is 20 per 100."),
     ] = None,
     target_aeer: Annotated[
-        float | None, Option(metavar="RATE", help="Find the cheapest design with this AEER.")
+        float | None, Option(metavar="RATE", help="Likewise for AEER: 0.005 is 0.5 per 100.")
     ] = None,
     time_limit: steps.TimeLimit = None,
     seed: output.Seed = 0,
@@ -33,19 +34,15 @@ def frontier(
 ) -> None:
     """Find the best error at each budget, and when to stop spending."""
     import designopt
-    from designopt.files.writing import output_folder
 
-    try:
-        wanted = None if budgets is None else [float(each) for each in budgets.split(",")]
-    except ValueError:
-        raise DesignoptError(f"--budgets takes numbers such as 500,1000, not {budgets!r}") from None
+    wanted = None if budgets is None else _numbers(budgets)
     opened = output.open_problem(problem, example)
 
     from designopt.report.findings import frontier_findings
     from designopt.report.folders import frontier_files, write_frontier
 
-    folder = output_folder(out, frontier_files(len(wanted) if wanted else points), overwrite)
-    with steps.shown_steps() as progress:
+    names = frontier_files(len(wanted) if wanted else points)
+    with steps.run_folder(out, names, overwrite) as folder, steps.shown_steps() as progress:
         found = designopt.frontier(
             opened,
             wanted,
@@ -63,3 +60,12 @@ def frontier(
     else:
         written = f"Wrote the table, chart and designs to {folder}."
         output.print_text(f"{frontier_findings(found)}\n\n{written}")
+
+
+def _numbers(budgets: str) -> list[float]:
+    refusal = f"--budgets takes numbers such as 500,1000, with no thousands marks, not {budgets!r}"
+    require(not re.search(r",0\d\d", budgets), refusal)
+    try:
+        return [float(each) for each in budgets.split(",")]
+    except ValueError:
+        raise DesignoptError(refusal) from None

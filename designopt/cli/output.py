@@ -27,10 +27,16 @@ DesignFile = Annotated[
 ]
 Example = Annotated[
     str | None,
-    typer.Option("--example", metavar="NAME", help="A shipped problem, in place of PROBLEM.toml."),
+    typer.Option(
+        "--example",
+        metavar="NAME",
+        help="A shipped problem, such as paper, in place of PROBLEM.toml.",
+    ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
-Seed = Annotated[int, typer.Option("--seed", min=0, help="Seed of the random numbers.")]
+Seed = Annotated[
+    int, typer.Option("--seed", min=0, metavar="N", help="Seed of the random numbers.")
+]
 OutFolder = Annotated[
     Path | None,
     typer.Option("--out", metavar="DIR", help="Where to write; by default, under outputs/."),

@@ -13,6 +13,8 @@ from designopt.files.writing import whole_file
 from designopt.report.charts import save_chart, save_comparison_maps
 from designopt.search.solve import METHODS
 
+_MADE = [*(f"optimised ({method})" for method in METHODS), *PATTERNS]
+
 
 def _design_file(name: object) -> str:
     return f"design-{'-'.join(str(name).lower().replace('(', '').replace(')', '').split())}.csv"
@@ -20,22 +22,16 @@ def _design_file(name: object) -> str:
 
 def comparison_files() -> list[str]:
     """Every name that `write_comparison` may write."""
-    kinds = [*(f"optimised {method}" for method in METHODS), *PATTERNS]
-    return [
-        "comparison.csv",
-        "comparison.json",
-        "comparison.png",
-        "maps.png",
-        *map(_design_file, kinds),
-    ]
+    summaries = ["comparison.csv", "comparison.json", "comparison.png", "maps.png"]
+    return [*summaries, *map(_design_file, _MADE)]
 
 
 def write_comparison(comparison: Comparison, folder: Path) -> None:
-    write_csv(dict(comparison.table().items()), folder / "comparison.csv")
+    write_csv(comparison.table(), folder / "comparison.csv")
     _write_json(comparison.as_dict(), folder / "comparison.json")
-    for entry in comparison.entries:
-        if entry.kind != "yours":
-            _write_design(entry.evaluation, folder / _design_file(entry.name))
+    made = {entry.name: entry.evaluation for entry in comparison.entries if entry.kind != "yours"}
+    for name in _MADE:
+        _write_design(made.get(name), folder / _design_file(name))
     save_chart(comparison, folder / "comparison.png")
     save_comparison_maps(comparison, folder / "maps.png")
 
@@ -48,19 +44,21 @@ def frontier_files(points: int) -> list[str]:
 
 def write_frontier(frontier: Frontier, folder: Path) -> None:
     designs = {_design_file(at): point.evaluation for at, point in enumerate(frontier.points, 1)}
-    write_csv(dict(frontier.table().assign(design=list(designs)).items()), folder / "frontier.csv")
+    write_csv(frontier.table().assign(design=list(designs)), folder / "frontier.csv")
     _write_json(frontier.as_dict(), folder / "frontier.json")
     for name, evaluation in designs.items():
         _write_design(evaluation, folder / name)
     met = frontier.target.evaluation if frontier.target else None
-    for name, found in ("enough", frontier.enough), ("target", met):
-        if found is not None:
-            _write_design(found, folder / _design_file(name))
+    _write_design(frontier.enough, folder / _design_file("enough"))
+    _write_design(met, folder / _design_file("target"))
     save_chart(frontier, folder / "frontier.png")
 
 
-def _write_design(evaluation: Evaluation, path: Path) -> None:
-    write_design(evaluation.problem, evaluation.design, path, evaluation.weights)
+def _write_design(evaluation: Evaluation | None, path: Path) -> None:
+    if evaluation is None:  # an overwritten run's design would pass for this one's
+        path.unlink(missing_ok=True)
+    else:
+        write_design(evaluation.problem, evaluation.design, path, evaluation.weights)
 
 
 def _write_json(figures: dict[str, Any], path: Path) -> None:

@@ -62,7 +62,26 @@ def test_frontier_writes_a_design_for_each_budget(run):
     for row in rows("out/frontier.csv"):
         assert float(row["aeer"]) == pytest.approx(scored(f"out/{row['design']}"))
     assert scored("out/design-target.csv") <= 0.0125
-    assert "--budgets takes numbers" in run(*words, "--budgets", "a lot", status=2).err
+    run(*words, "--budgets", "30", "--target-aeer", "1e-9", "--overwrite")
+    assert not Path("out/design-target.csv").exists()
+
+
+@pytest.mark.parametrize("budgets", ["a lot", "1,500,3,000", "1,2"])
+def test_a_refused_frontier_leaves_no_folder(run, budgets):
+    words = ("frontier", *PAPER, "--time-limit", "0", "--budgets", budgets)
+    assert "budgets" in run(*words, status=2).err
+    assert not list(Path("outputs").glob("*"))
+
+
+@pytest.mark.parametrize("command", ["compare", "frontier"])
+def test_ctrl_c_says_so_and_leaves_nothing(run, monkeypatch, command):
+    def interrupted(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("designopt.comparison.ladder.solve", interrupted)
+    monkeypatch.setattr("os._exit", sys.exit)
+    assert "Stopped" in run(command, *PAPER, status=130).err
+    assert not list(Path("outputs").iterdir())
 
 
 def test_export_warns_of_broken_rules_and_asks_for_a_crs(run):
