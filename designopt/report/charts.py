@@ -15,7 +15,7 @@ from designopt.model.design import SAMPLES
 from designopt.report.ground import Ground
 from designopt.report.maps import draw_legend, draw_map
 from designopt.report.style import COLOURS, FAINT, FONT_SIZE, GREY, INK, save_figure, tidy
-from designopt.report.text import amount, sample_label, shortened
+from designopt.report.text import amount, per_hundred, sample_label, shortened
 
 _KINDS = {"optimised": COLOURS[0], "yours": COLOURS[1], "conventional": "#909090"}
 _HEADING = {"loc": "left", "size": FONT_SIZE + 1, "weight": "bold", "color": INK}
@@ -83,7 +83,7 @@ def _frontier(frontier: Frontier) -> Figure:
     _curve(aeer, frontier, "aeer", marks)
     _curve(error, frontier, "expected_error", marks)
     aeer.axhline(100 * frontier.aeer_floor, ls="--", color=INK, lw=1, label="floor at any budget")
-    aeer.set_ylim(bottom=0)
+    aeer.set_ylim(0, 1.03 * aeer.get_ylim()[1])
     bayes = frontier.current.evaluation.bayes_error
     error.axhline(100 * bayes, ls=":", color=INK, lw=1, label="Bayes error")
     aeer.set_title("AEER, in errors per 100", **_HEADING)
@@ -135,7 +135,8 @@ def save_comparison_maps(comparison: Comparison, path: str | Path) -> None:
         )
         axes.set_axis_off()
         handles = draw_map(axes, entry.evaluation, ground, width)
-        title = f"{shortened(entry.name, 32)}\nAEER {entry.evaluation.aeer:.4g}"
+        aeer = per_hundred(entry.evaluation.aeer, 3)
+        title = f"{shortened(entry.name, 32)}\nAEER {aeer} per 100"
         axes.set_title(title, size=FONT_SIZE, color=INK, parse_math=False, pad=3)
     for index in range(len(SAMPLES)):  # the counts differ from map to map
         handles[index].set_label(sample_label(problem, index, limit=24))

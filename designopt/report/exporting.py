@@ -9,6 +9,7 @@ from designopt.files.writing import check_target
 from designopt.model.design import Design
 from designopt.model.errors import require
 from designopt.model.problem import Problem
+from designopt.report.style import PICTURES
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,7 +23,6 @@ _WRITERS = {
     ".kml": ("gps", "write_kml"),
     ".gpx": ("gps", "write_gpx"),
 }
-_PICTURES = (".png", ".svg", ".pdf")
 _IN_WGS84 = (".geojson", ".kml", ".gpx")
 
 
@@ -43,8 +43,8 @@ def export(
     path = Path(path)
     suffix = path.suffix.lower()
     require(
-        suffix in _WRITERS or suffix in _PICTURES,
-        f"{path} names no format; end it with one of {', '.join([*_WRITERS, *_PICTURES])}",
+        suffix in _WRITERS or suffix in PICTURES,
+        f"{path} names no format; end it with one of {', '.join([*_WRITERS, *PICTURES])}",
     )
     require(
         suffix not in _IN_WGS84 or problem.sites.frame.crs is not None,
@@ -53,7 +53,7 @@ def export(
     )
     check_target(path, overwrite)
     evaluation = evaluate(problem, design)
-    if suffix in _PICTURES:
+    if suffix in PICTURES:
         from designopt.report.maps import save_map
 
         save_map(evaluation, path)

@@ -5,8 +5,7 @@ from typing import NamedTuple
 from designopt.assess.evaluation import ASSUMPTIONS
 from designopt.comparison.budgets import ENOUGH, Frontier, Target
 from designopt.comparison.comparing import Comparison, Entry
-from designopt.report.text import aligned, amount, shortened
-from designopt.report.words import per_hundred
+from designopt.report.text import aligned, amount, per_hundred, shortened
 
 
 class Findings(NamedTuple):

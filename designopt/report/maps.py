@@ -31,7 +31,7 @@ from designopt.report.style import (
     save_figure,
     tidy,
 )
-from designopt.report.text import amount, counted, sample_label
+from designopt.report.text import amount, counted, per_hundred, sample_label
 from designopt.report.visits import schedule, visited
 
 _MARKERS = ("o", "^")
@@ -68,8 +68,8 @@ def map_figure(evaluation: Evaluation) -> Figure:
     draw_legend(figure, handles, top=legend_top / height)
     c1, c2 = evaluation.ess
     figures = (
-        f"AEER {evaluation.aeer:.4g}   ·   effective sample sizes {c1:,.1f} and {c2:,.1f}"
-        f"   ·   cost {amount(evaluation.cost)}"
+        f"AEER {per_hundred(evaluation.aeer, 3)} per 100   ·   "
+        f"effective sample sizes {c1:,.1f} and {c2:,.1f}   ·   cost {amount(evaluation.cost)}"
     )
     title = f"Sampling design: {counted(len(design), 'observation')}"
     figure.text(0.5, 1 - 0.35 / height, title, ha="center", size=13, weight="bold", color=INK)

@@ -25,11 +25,12 @@ from designopt.model.problem import Problem
 from designopt.report.interactive import interactive_map
 from designopt.report.maps import draw_schedule
 from designopt.report.style import COLOURS
-from designopt.report.text import amount, counted, sample_label
+from designopt.report.text import amount, chance, counted, per_hundred, sample_label, travelled
 from designopt.report.visits import schedule
-from designopt.report.words import MISLEADING, per_hundred
+from designopt.report.words import MISLEADING
 
 _LISTED = 60  # sites named in a row of the schedule
+_COUNTS = "n_sites", "n_times", "n_observations", "min_sites", "max_sites", "max_visits"
 
 
 def write_report(
@@ -80,7 +81,7 @@ def write_report(
     environment = Environment(
         loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined
     )
-    environment.filters |= {"amount": amount, "per_hundred": per_hundred, "counted": counted}
+    environment.filters |= {each.__name__: each for each in (amount, chance, counted, per_hundred)}
     environment.globals |= {"inf": math.inf, "assumptions": ASSUMPTIONS, "misleading": MISLEADING}
     with whole_file(path) as draft:
         draft.write_text(environment.get_template("page.html").render(content), encoding="utf-8")
@@ -129,7 +130,6 @@ def _schedule(sheets: FieldSheets) -> list[list[str]]:
     problem, design = sheets.problem, sheets.evaluation.design
     times, counts, _ = schedule(problem, design)
     lengths = {tour.time: tour.length for tour in sheets.evaluation.routes}
-    metres = problem.sites.frame.crs is not None
     order = np.lexsort([design.sample if design.order is None else design.order, design.time])
     ids = np.split(sheets.observations["site"].to_numpy()[order], np.cumsum(counts.sum(0))[:-1])
     header = ["Time" if problem.times.kind == "number" else "Date", *SAMPLES]
@@ -137,11 +137,10 @@ def _schedule(sheets: FieldSheets) -> list[list[str]]:
     for at, label in enumerate(problem.times.labels(times)):
         row = [label, *(f"{count:,}" for count in counts[:, at])]
         if lengths:
-            length = lengths[times[at]]
-            row.append(f"{length / 1000:,.1f} km" if metres else amount(length))
+            row.append(travelled(problem, lengths[times[at]]))
         more = f" and {len(ids[at]) - _LISTED:,} more" if len(ids[at]) > _LISTED else ""
         rows.append([*row, ", ".join(ids[at][:_LISTED]) + more])
-    return rows
+    return [row[1:] for row in rows] if sheets.timeless else rows
 
 
 def _parameters(problem: Problem) -> list[list[str]]:
@@ -164,7 +163,8 @@ def _parameters(problem: Problem) -> list[list[str]]:
                     f"{model.site_effect:.3g}",
                 ]
             )
-    return rows if problem.scenarios else [row[1:] for row in rows]
+    columns = list(zip(*rows, strict=True))[0 if problem.scenarios else 1 :]
+    return [list(row) for row in zip(*(each for each in columns if any(each[1:])), strict=True)]
 
 
 def _factor(factor: Factor, unit: str) -> str:
@@ -180,11 +180,10 @@ def _rules(problem: Problem) -> list[str]:
     rules = [f"layout = {problem.layout}"]
     for key in "criterion", "min_distance", "max_per_occasion":
         if value := getattr(problem, key):
-            rules.append(f"{key} = {value}")
+            rules.append(f"{key} = {value}".removesuffix(".0"))
     for key, sample, by_site in zip(SAMPLES, problem.samples, problem.site_rules, strict=True):
-        rules += [f"{key}.{name} = {n}" for name, n in vars(sample).items() if type(n) is int]
-        rules += [f"{key} has {counted(len(sample.required), 'required site')}"] * bool(
-            sample.required
-        )
+        rules += [f"{key}.{name} = {n}" for name in _COUNTS if (n := getattr(sample, name))]
+        if sample.required:
+            rules.append(f"{key} has {counted(len(sample.required), 'required site')}")
         rules += [*by_site, *sample.time_rules]
     return list(dict.fromkeys(rules))

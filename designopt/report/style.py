@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from designopt.files.writing import whole_file
+from designopt.model.errors import require
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,6 +23,7 @@ ROADS = "#999999"
 AREAS = {"exclusion": ("excluded", "/", GREY), "target": ("target zone", "x", "#7b3294")}
 FONT_SIZE = 9
 DPI = 150
+PICTURES = (".png", ".svg", ".pdf")
 
 
 def tidy(axes: "Axes") -> None:
@@ -35,5 +37,9 @@ def tidy(axes: "Axes") -> None:
 def save_figure(figure: "Figure", path: str | Path) -> None:
     """Write a picture whole, in the format that the suffix names."""
     path = Path(path)
-    with whole_file(path) as partial:
-        figure.savefig(partial, format=path.suffix[1:].lower(), dpi=DPI, facecolor="white")
+    suffix = path.suffix.lower()
+    require(
+        suffix in PICTURES, f"{path} names no picture; end it with one of {', '.join(PICTURES)}"
+    )
+    with whole_file(path) as draft:
+        figure.savefig(draft, format=suffix[1:], dpi=DPI, facecolor="white")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from designopt.assess.evaluation import ASSUMPTIONS, Evaluation
 from designopt.model.design import SAMPLES
-from designopt.report.text import aligned, amount, counted
+from designopt.report.text import aligned, amount, chance, counted, per_hundred, travelled
 
 if TYPE_CHECKING:
     from designopt.assess.simulation import Simulation
@@ -36,25 +36,12 @@ def simulation_summary(simulation: "Simulation") -> str:
         "",
         f"One campaign's classifier makes {median} (the median; standard deviation "
         f"{per_hundred(simulation.spread)}), and 9 in 10 make from {lucky} to {unlucky}.",
-        f"The estimated means swapped order in {_chance(simulation.swap_rate)} campaigns; "
-        f"the formula gives {_chance(formulas.swap_chance)}.",
+        f"The estimated means swapped order in {chance(simulation.swap_rate)} campaigns; "
+        f"the formula gives {chance(formulas.swap_chance)}.",
         ASSUMPTIONS,
     ]
     broken = _broken(formulas)
     return "\n".join([*lines, "", *broken] if broken else lines)
-
-
-def per_hundred(rate: float, decimals: int = 2) -> str:
-    """A rate as a count per 100, with more decimals where it takes them to show three digits."""
-    value = 100 * rate
-    if 0 < abs(value) < 1e-4:
-        return f"{value:.2g}"
-    needed = 2 - math.floor(math.log10(abs(value))) if value else 0
-    return f"{value:.{max(decimals, needed)}f}"
-
-
-def _chance(rate: float) -> str:
-    return "under 0.01 of 100" if rate < 1e-4 else f"{100 * rate:.3g} of 100"
 
 
 def _samples(evaluation: Evaluation) -> list[str]:
@@ -78,8 +65,7 @@ def _cost(evaluation: Evaluation) -> list[str]:
     items = ", ".join(f"{item} {amount(cost)}" for item, cost in evaluation.costs.items() if cost)
     lines = [f"Cost: {amount(evaluation.cost)}{budget}" + (f" ({items})." if items else ".")]
     if tours := evaluation.routes:
-        length = sum(tour.length for tour in tours)
-        way = f"{length / 1000:,.1f} km" if problem.sites.frame.crs else f"{amount(length)} long"
+        way = travelled(problem, sum(tour.length for tour in tours))
         lines.append(f"Travel: {counted(len(tours), 'tour')} from the depot, {way} in all.")
     return lines
 
@@ -94,7 +80,7 @@ def _errors(evaluation: Evaluation) -> list[str]:
     ]
     mean = ", as means over the scenarios" if len(evaluation.scenarios) > 1 else ""
     lines = [f"Errors per 100 classifications{mean}:", *aligned(rows, "<><")]
-    lines.append(f"The estimated means swap order in {_chance(evaluation.swap_chance)} campaigns.")
+    lines.append(f"The estimated means swap order in {chance(evaluation.swap_chance)} campaigns.")
     if regret > MISLEADING * aeer > 1e-12:
         lines.append(f"The exact regret is {regret / aeer:,.1f} times AEER: go by the exact error.")
     return [*lines, ASSUMPTIONS]

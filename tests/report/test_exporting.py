@@ -17,7 +17,7 @@ import pyproj
 import pytest
 from PIL import Image
 
-from designopt import Design, DesignoptError, Sites
+from designopt import Design, DesignoptError, Sites, Times
 from designopt.assess.evaluation import evaluate
 from designopt.files.designs import read_design
 from designopt.model.frame import Frame
@@ -177,3 +177,10 @@ def test_nothing_is_overwritten_unasked_or_written_for_bad_input(exported, tmp_p
     assert "reserve_1_site" in path.read_text(encoding="utf-8")
     export(PROBLEM, DESIGN, path, reserves=0, overwrite=True)
     assert "reserve" not in path.read_text(encoding="utf-8")
+
+
+def test_waypoints_of_a_single_survey_name_no_time(exported):
+    design = replace(DESIGN, time=0 * DESIGN.time, order=None).take([0, 2, 5, 6])
+    path = exported("gpx", campaign(times=Times(np.zeros(1))), design)
+    about = gpxpy.parse(path.read_text(encoding="utf-8")).waypoints[0].description
+    assert "Weight 0." in about and "time" not in about

@@ -6,7 +6,7 @@ import shapely
 from matplotlib.colors import to_rgb
 from PIL import Image
 
-from designopt import Design, Sites, Times
+from designopt import Design, DesignoptError, Sites, Times
 from designopt.assess.evaluation import evaluate
 from designopt.model.frame import Frame
 from designopt.model.problem import Outline
@@ -91,3 +91,8 @@ def test_existing_observations_alone_get_a_map():
     problem = campaign(existing=crew_design(campaign()))
     figure = map_figure(evaluate(problem, Design.empty()))
     assert figure.legends[0].get_texts()[2].get_text() == "T1 existing: 3 sites"
+
+
+def test_a_picture_needs_a_format(tmp_path):
+    with pytest.raises(DesignoptError, match=r"\.png"):
+        save_map(evaluate(campaign(), crew_design(campaign())), tmp_path / "map")

@@ -1,5 +1,6 @@
 from designopt import Scenario, evaluate
-from designopt.report.words import per_hundred, summary
+from designopt.report.text import per_hundred
+from designopt.report.words import summary
 from tests.assess.builders import MODEL, ROWS, design, problem
 
 

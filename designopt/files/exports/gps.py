@@ -3,7 +3,7 @@
 import html
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import Element, ElementTree, SubElement
+from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
 from designopt.files.exports.sheets import FieldSheets
 from designopt.files.writing import whole_file
@@ -85,7 +85,9 @@ def _about_sites(sheets: FieldSheets) -> list[tuple[Row, str]]:
     at = "at time " if sheets.problem.times.kind == "number" else ""  # or it reads as a count
     for site, rows in zip(_rows(sheets.sites), sheets.site_rows, strict=True):
         visits = "; ".join(f"{at}{sheets.visits[row]}, weight {weights[row]:.6g}" for row in rows)
-        sites.append((site, f"Site {site['site']}, {_class(site)}. Visits: {visits}."))
+        bare = sheets.timeless and not sheets.lines
+        detail = f"Weight {site['weight']:.6g}" if bare else f"Visits: {visits}"
+        sites.append((site, f"Site {site['site']}, {_class(site)}. {detail}."))
     return sites
 
 
@@ -127,5 +129,6 @@ def _placemark(folder: Element, name: str, about: str, style: str, row: Row) -> 
 
 
 def _save(root: Element, path: Path) -> None:
+    indent(root)
     with whole_file(path) as draft:
         ElementTree(root).write(draft, encoding="utf-8", xml_declaration=True)

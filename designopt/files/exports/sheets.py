@@ -27,6 +27,15 @@ class FieldSheets:
         self.evaluation, self.problem = evaluation, evaluation.problem
         self._reserves = find_reserves(evaluation, reserves, distance)
 
+    @property
+    def timeless(self) -> bool:
+        """Whether all is observed at one time that is no date, so that naming it says nothing."""
+        times = self.problem.times
+        return (
+            times.kind == "number"
+            and len(np.union1d(times.values, self.evaluation.design.time)) == 1
+        )
+
     def lon_lat(self, xy: Floats) -> Floats:
         degrees = self.problem.sites.frame.lon_lat(xy).copy()
         degrees[:, 0] -= 360 * np.floor((degrees[:, 0] + 180) / 360)
