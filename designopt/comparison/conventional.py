@@ -1,6 +1,7 @@
 """Conventional designs under a problem's own rules and budget, each in its best shape."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable
 from statistics import fmean
 
@@ -61,7 +62,13 @@ class Conventional:
         """
         plan = self._best_plan(pattern)
         made = [self.draw(pattern, plan, self.trial_draws + turn) for turn in range(draws)]
-        return sorted((each for each in made if each and not each.broken), key=self.loss)
+        # Sites and costs keep the rules by construction, so draws with the same counts keep them
+        # alike, but for repeats. Checking each would look through all the candidates every time.
+        alike = defaultdict(list)
+        for each in filter(None, made):
+            alike[each if self._placer.may_repeat else str(each.counts)].append(each)
+        sound = (each for group in alike.values() if not group[0].broken for each in group)
+        return sorted(sound, key=self.loss)
 
     def _best_plan(self, pattern: Pattern) -> Plan:
         """A compass search, from the optimised design's shape or the last pattern's."""

@@ -10,6 +10,13 @@ from designopt.model.problem import Problem
 _POOL = 6_000  # candidates enough to show a pattern the shape of a region
 
 
+def _taken(problem: Problem, index: int) -> Ints:
+    """The sites where a sample has existing observations at times that are still open to it."""
+    old = problem.snapped_existing.take(problem.existing.sample == index)
+    clashing = np.isin(old.time, problem.times.values[problem.open_times[index]])
+    return np.unique(problem.sites.locate(old.xy[clashing]))
+
+
 class Placer:
     """Draws both samples' sites. The same pattern, counts and draw give the same sites."""
 
@@ -18,11 +25,16 @@ class Placer:
         self.problem, self.seed = problem, seed
         rng = np.random.default_rng(seed)
         self.pools: list[Ints] = []
-        for sample, allowed in zip(problem.samples, problem.open_sites, strict=True):
-            pool = np.flatnonzero(allowed)
+        self.may_repeat = False  # whether a draw can fall on an existing observation
+        for index, sample in enumerate(problem.samples):
+            pool, taken = np.flatnonzero(problem.open_sites[index]), _taken(problem, index)
+            # A network whose sites mostly have data must still be open to them at other times.
+            if 2 * len(taken) <= len(pool) or problem.open_times[index].sum() == 1:
+                pool = pool[~np.isin(pool, taken)]
             if len(pool) > (most := max(_POOL, 12 * size)):
                 pool = rng.choice(pool, most, replace=False)
             self.pools.append(np.union1d(pool, np.array(sample.required, np.int64)))
+            self.may_repeat |= bool(np.isin(taken, self.pools[-1]).any())
         self._sites = np.union1d(*self.pools)
         self._points = problem.sites.frame.measure(problem.sites.xy[self._sites])
         self._members = [np.searchsorted(self._sites, pool) for pool in self.pools]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
-from designopt import Sites
+from designopt import Design, Sites, Times
 from designopt.assess.evaluation import evaluate
 from designopt.comparison.conventional import Conventional
 from designopt.comparison.patterns import PATTERNS, maximin
@@ -29,12 +29,17 @@ PROBLEMS = variants() | {
     "one crew": with_counts(
         campaign(layout="panel", max_per_occasion=6), {"n_sites": 6}, {"n_sites": 6}
     ),
+    "second round": campaign(
+        times=Times(np.zeros(1)),
+        existing=Design(np.arange(40) // 20, campaign().sites.xy[::2], np.zeros(40)),
+    ),
     "crowded": campaign(budget=5_000, min_distance=250),
 }
 
 
 def conventional(problem):
-    made = Conventional(evaluate(problem, crew_design(problem)), attrgetter("aeer"), seed=0)
+    start = Design.empty() if len(problem.times) == 1 else crew_design(problem)
+    made = Conventional(evaluate(problem, start), attrgetter("aeer"), seed=0)
     made.trial_draws = 2
     return made
 
@@ -90,3 +95,10 @@ def test_each_kind_gets_about_its_best_split_and_dates():
     plans = [Plan(*plan) for plan in product(range(1, 5), range(1, 5), (0.1, 0.3, 0.5, 0.7, 0.9))]
     means = [np.mean([designs.draw(maximin, plan, k).aeer for k in range(4)]) for plan in plans]
     assert found < 1.02 * min(means) < 0.5 * max(means)
+
+
+def test_no_draw_repeats_an_observation_of_a_network_that_has_data_everywhere():
+    plain = campaign(budget=30)
+    old = Design(np.arange(80) // 40, plain.sites.xy, plain.times.values[np.arange(80) % 4])
+    draws = conventional(replace(plain, existing=old)).sample(PATTERNS["simple random"], 30)
+    assert draws and not any(draw.broken for draw in draws)
