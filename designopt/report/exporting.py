@@ -1,5 +1,6 @@
 """Write a design in the format that a file's suffix names."""
 
+import logging
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -62,7 +63,13 @@ def export(
 
         module, name = _WRITERS[suffix]
         write = getattr(import_module(f"designopt.files.exports.{module}"), name)
-        write(FieldSheets(evaluation, reserves, reserve_distance), path)
+        sheets = FieldSheets(evaluation, reserves, reserve_distance)
+        write(sheets, path)
+        if reserves and (bare := len(sheets.sites) - sheets.reserves.index.nunique()):
+            logging.getLogger("designopt").warning(
+                f"No reserve for {bare:,} of the {len(sheets.sites):,} sites: they are required, "
+                "or the rules, the budget or the reserve distance leave none."
+            )
     return evaluation
 
 

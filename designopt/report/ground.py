@@ -10,6 +10,7 @@ import numpy as np
 from designopt.model.arrays import Floats, Ints
 from designopt.model.design import Design
 from designopt.model.problem import Problem
+from designopt.model.sample import all_of
 
 MAX_DOTS = 5_000  # more scattered candidates than this are shown as tinted ground
 MAX_GRID_DOTS = 1_500  # up to here a grid's candidates are worth telling apart
@@ -36,9 +37,11 @@ class Ground:
         # Not `open_sites`: the spacing round existing sites would eat the regions away.
         self.users = np.zeros(len(x), np.uint8)
         for code, sample in enumerate(problem.samples, start=1):
-            self.users += np.uint8(code) * np.logical_and.reduce(
-                [*sample.site_rules.values()], dtype=bool
-            )
+            self.users += np.uint8(code) * all_of(sample.site_rules, len(x))
+        if self.users.any() and not self.users.all():  # a study area may be a corner of a raster
+            low, high = _corners(self.xy[self.users > 0])
+            inside = ((self.xy >= low) & (self.xy <= high)).all(axis=1)
+            self.xy, self.users = self.xy[inside], self.users[inside]
 
         shown = [problem.existing.xy, *(design.xy for design in designs)]
         if problem.travel is not None:

@@ -230,15 +230,16 @@ def _draw_scale_bar(axes: Axes, ground: Ground, width: float) -> None:
 
 
 def draw_schedule(axes: Axes, evaluation: Evaluation) -> None:
-    """Bars of each sample's observations at each time, over a tick for each candidate time."""
+    """Bars of each sample's observations at each time, over a tick for each allowed time."""
     times = evaluation.problem.times
     used, counts, half = schedule(evaluation.problem, evaluation.design)
     for index, (low, high) in enumerate([(0 * counts[0], counts[0]), (counts[0], counts.sum(0))]):
         corners = [(used - half, low), (used + half, low), (used + half, high), (used - half, high)]
         bars = np.array(corners).transpose(2, 0, 1)[counts[index] > 0]
         axes.add_collection(PolyCollection(list(bars), color=COLOURS[index], linewidths=0.3))
-    if len(times) <= 400:
-        axes.plot(times.values, 0 * times.values, "|", color=GREY, ms=4, mew=0.6, clip_on=False)
+    allowed = times.values[evaluation.problem.open_times.any(axis=0)]
+    if len(allowed) <= 400:
+        axes.plot(allowed, 0 * allowed, "|", color=GREY, ms=4, mew=0.6, clip_on=False)
     axes.set_xlim(
         min(times.values[0], used[0]) - 2 * half, max(times.values[-1], used[-1]) + 2 * half
     )
@@ -253,6 +254,6 @@ def draw_schedule(axes: Axes, evaluation: Evaluation) -> None:
             ticks += [time] * bool(time >= ticks[-1] + room)
         labels = times.labels(np.array(ticks))
         axes.set_xticks(ticks, [label.replace("T", " ")[:16] for label in labels])
-    axes.set_xlabel(f"Schedule: {len(used):,} of {len(times):,} candidate times", size=FONT_SIZE)
+    axes.set_xlabel(f"Schedule: {len(used):,} of {len(allowed):,} allowed times", size=FONT_SIZE)
     axes.set_ylabel("observations", size=FONT_SIZE)
     tidy(axes)

@@ -184,3 +184,11 @@ def test_waypoints_of_a_single_survey_name_no_time(exported):
     path = exported("gpx", campaign(times=Times(np.zeros(1))), design)
     about = gpxpy.parse(path.read_text(encoding="utf-8")).waypoints[0].description
     assert "Weight 0." in about and "time" not in about
+
+
+def test_sites_without_a_reserve_are_counted(tmp_path, caplog):
+    problem = campaign()
+    export(problem, crew_design(problem), tmp_path / "near.csv")
+    assert not caplog.text
+    export(problem, crew_design(problem), tmp_path / "far.csv", reserve_distance=5_000)
+    assert "No reserve for 6 of the 6 sites" in caplog.text

@@ -96,3 +96,11 @@ def test_existing_observations_alone_get_a_map():
 def test_a_picture_needs_a_format(tmp_path):
     with pytest.raises(DesignoptError, match=r"\.png"):
         save_map(evaluate(campaign(), crew_design(campaign())), tmp_path / "map")
+
+
+def test_a_study_area_in_a_corner_of_the_candidates_fills_the_map():
+    xy = Sites.lattice(200, 200).xy
+    rules = {"site_rules": {"sites.within": (xy < 20).all(axis=1)}}
+    ground = Ground(with_counts(on(xy), rules, rules))
+    assert (ground.high < 22).all()
+    assert ground.regions.cells.shape == (20, 20)

@@ -1,10 +1,13 @@
 import shutil
+from dataclasses import replace
 
 import pytest
+import shapely
 from playwright.sync_api import expect, sync_playwright
 
 import designopt
 from designopt import DesignoptError, evaluate, write_report
+from designopt.model.problem import Outline
 from tests.fieldwork import NAMES, crew_design, variants
 
 PROBLEM = variants()["travel"]
@@ -98,3 +101,15 @@ def test_the_seed_is_given_only_for_the_design_that_it_found(tmp_path, factor, w
 def test_a_report_is_an_html_file(tmp_path):
     with pytest.raises(DesignoptError, match=r"\.html"):
         write_report(PROBLEM, DESIGN, tmp_path / "report.pdf")
+
+
+def test_existing_sites_roads_and_every_rule_are_on_the_page(tmp_path):
+    road = Outline("roads", shapely.LineString(PROBLEM.sites.xy[:3]))
+    problem = replace(
+        variants()["caps"], existing=variants()["existing"].existing, outlines=(road,)
+    )
+    write_report(problem, crew_design(problem), tmp_path / "r.html", searches=False)
+    text = (tmp_path / "r.html").read_text(encoding="utf-8")
+    rules = "max_per_occasion = 5", "T1.max_visits = 2", "T1 has 1 required site", "T2.box"
+    for words in "T2 existing", '"roads"', *rules:
+        assert words in text
