@@ -8,12 +8,9 @@ import numpy as np
 from designopt.core.ground import Ground
 from designopt.core.inverse import Block, new_block
 from designopt.core.jit import inline, inner
-from designopt.core.ledger import (
-    NOBODY,
-    Ledger,
-    new_ledger,
-)
+from designopt.core.ledger import NOBODY, Ledger, new_ledger
 from designopt.core.reference import record
+from designopt.core.table import NO_TABLE, Table
 from designopt.model.arrays import Floats, Ints
 
 MENU = 512  # slots in the table that moves are drawn from
@@ -44,9 +41,10 @@ class Chain(NamedTuple):
     gone: Ints  # number, sample
     come: Ints
     party: Ints  # number, sample: the site or date being moved or copied
-    # For the exchange algorithm
+    # For searches that weigh every swap
+    tables: tuple[Table, Table]
     slope: Floats  # 2 x layers: how fast AEER falls with each layer's value
-    gain: Floats  # by number
+    kept: Floats  # by number: the step until which a tabu search may not drop it
     # What to try, and what came of it
     dates: Ints  # 2 x times: each sample's open times come first
     n_dates: Ints
@@ -84,12 +82,13 @@ def new_chain(ground: Ground, observations: int, slots: tuple[int, int], window:
         stiffness=np.float64,
         target=np.float64,  # the cost that the price aims at
         ceiling=np.float64,  # no move raises the cost above this
+        loss=np.float64,  # the mean rise in log AEER from dropping an observation in play
+        step=np.float64,  # of a tabu search
     )
     frame = record(
         room=np.int64,  # 0: the whole design is in play
         moves=np.int64,  # for each observation in a window
         opened=np.int64,
-        cursor=np.int64,  # the candidate that the exchange algorithm offered last
         x=np.float64,
         y=np.float64,
         time=np.float64,
@@ -122,7 +121,8 @@ def new_chain(ground: Ground, observations: int, slots: tuple[int, int], window:
         seen=ints(numbers),
         total=np.zeros((2, layers)),
         slope=np.zeros((2, layers)),
-        gain=np.zeros(numbers),
+        kept=np.zeros(numbers),
+        tables=(NO_TABLE, NO_TABLE),
         gone=ints(sum(slots), 2),
         come=ints(sum(slots)),
         party=ints(2 * sum(slots), 2),

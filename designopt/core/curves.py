@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from designopt.core.jit import inline, inner
+from designopt.core.simd import padded
 from designopt.model.arrays import Floats, Ints
 from designopt.model.correlation import MODELS, Correlation, Factor
 from designopt.model.limits import MAX_TRACE
@@ -54,6 +55,10 @@ class Cloud(NamedTuple):
     place: Floats  # layers x 3 x capacity, stretched
     when: Ints
     weight: Floats  # layers x capacity
+
+
+def new_cloud(layers: int, size: int) -> Cloud:
+    return Cloud(padded(layers, 3, size), np.zeros(size, np.int64), padded(layers, size))
 
 
 @lru_cache(maxsize=32)

@@ -10,11 +10,13 @@ from designopt.core.jit import inner, kernel
 from designopt.core.ledger import NOBODY, admits, best_stop, enter, faults, leave, register, release
 from designopt.core.reference import by_reference
 from designopt.core.step import add, begin, drop, undo, weigh
+from designopt.core.swaps import loss, measure_slopes, set_tables
+from designopt.core.tabu import tabu
 from designopt.core.windows import chart, open_window
 from designopt.model.arrays import Floats, Ints
 
 # Linking the evaluator into a kernel is most of the compile time, so its jobs share one kernel.
-BUILD, ANNEAL, GROW, EXCHANGE, WEIGH, COMMIT = range(6)
+BUILD, MEASURE, ANNEAL, GROW, TABULATE, EXCHANGE, TABU, WEIGH, COMMIT = range(9)
 
 
 @inner
@@ -34,6 +36,16 @@ def _given_move(chain: Chain, drops: int, adds: int, keep: bool) -> bool:
     return built
 
 
+@inner
+def _measure_loss(chain: Chain) -> None:
+    measure_slopes(chain)
+    total, count = 0.0, 0
+    for sample in range(2):
+        for slot in range(chain.blocks[sample].count.held):
+            total, count = total + loss(chain, sample, slot), count + 1
+    chain.state.loss = max(total / max(count, 1) / chain.state.aeer, 1e-12)
+
+
 @kernel
 def run(state: Chain, job: int, work: float, first: int, second: int) -> int:
     """Do one of the jobs above for about `work`, and leave the design in `current`."""
@@ -41,12 +53,19 @@ def run(state: Chain, job: int, work: float, first: int, second: int) -> int:
     until, result = chain.state.work + work, 0
     if job == BUILD:
         open_window(chain)
+    elif job == MEASURE:
+        _measure_loss(chain)
     elif job == ANNEAL:
         anneal(chain, until)
     elif job == GROW:
         result = grow(chain, first, until)
+    elif job == TABULATE:
+        set_tables(chain, first)
     elif job == EXCHANGE:
-        result = exchange(chain, first, until)
+        result = exchange(chain)
+    elif job == TABU:
+        _measure_loss(chain)
+        tabu(chain, until)
     else:
         result = _given_move(chain, first, second, job == COMMIT)
     copy_out(chain, chain.current)

@@ -84,6 +84,11 @@ def lay_ground(problem: Problem) -> Ground:
     )
 
 
+def candidate_counts(ground: Ground) -> Ints:
+    """How many sites by times each sample has."""
+    return [len(grid.sites) for grid in ground.grids] * ground.rules.open_times.sum(axis=1)
+
+
 def aeer_terms(problem: Problem) -> Floats:
     return np.array([np.multiply(case.aeer_weights, case.weight) for case in problem.cases])
 

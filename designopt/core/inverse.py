@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from designopt.core.curves import Cloud, Curves, correlate
+from designopt.core.curves import Cloud, Curves, correlate, new_cloud
 from designopt.core.jit import inline, inner
 from designopt.core.reference import record
 from designopt.core.simd import STRIP, combine, dot, padded
@@ -50,17 +50,13 @@ class Block(NamedTuple):
 
 def new_block(curves: Curves, times: Floats, capacity: int, halo: int) -> Block:
     layers, move = len(curves.share), min(MAX_MOVE, 2 * capacity)
-
-    def cloud(size: int) -> Cloud:
-        return Cloud(padded(layers, 3, size), np.zeros(size, np.int64), padded(layers, size))
-
     longest = max(capacity, halo, move) + STRIP
     return Block(
         curves=curves,
         count=record(held=np.int64, halo=np.int64, drops=np.int64, adds=np.int64),
         member=np.zeros(capacity, np.int64),
-        inside=cloud(capacity),
-        halo=cloud(halo),
+        inside=new_cloud(layers, capacity),
+        halo=new_cloud(layers, halo),
         inverse=padded(layers, capacity, capacity),
         value=np.zeros(layers),
         trace=np.zeros(layers),

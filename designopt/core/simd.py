@@ -1,10 +1,12 @@
-"""The two vector loops that all the linear algebra runs on.
+"""The vector loops that all the linear algebra runs on.
 
 Rows are a few dozen numbers long, too short for the auto-vectoriser, so these loops name their
 vectors through Numba's extension API. LLVM maps them to whatever the processor has. They run on
 to a multiple of `STRIP`: rows are padded to that length, with zeros.
 """
 
+import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,10 @@ from designopt.model.arrays import Floats, Ints
 
 LANES = 8
 STRIP = 4 * LANES
+
+_LEAST_VARIANCE = 1e-9  # keeps rounding from passing for a gain
+
+Operation = Callable[[Any, Any, Any], Any]  # of an LLVM builder and two values
 
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 
@@ -74,22 +80,42 @@ def _multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
     return _vector(a, b, c), generate
 
 
-@intrinsic
-def _sum(_: Any, vector: Any) -> Any:
+def _lane_by_lane(operation: Operation) -> Any:
+    @intrinsic
+    def apply(_: Any, a: Any, b: Any) -> Any:
+        return _vector(a, b), lambda _, builder, __, args: operation(builder, *args)
+
+    return apply
+
+
+def _across_lanes(operation: Operation) -> Any:
     def generate(_: Any, builder: Any, __: Any, args: Any) -> Any:
         terms = [builder.extract_element(args[0], ir.IntType(32)(lane)) for lane in range(LANES)]
         while half := len(terms) // 2:
-            terms = [builder.fadd(terms[i], terms[i + half]) for i in range(half)]
+            terms = [operation(builder, terms[i], terms[i + half]) for i in range(half)]
         return terms[0]
 
-    return types.float64(vector), generate
+    @intrinsic
+    def reduce(_: Any, vector: Any) -> Any:
+        return types.float64(vector), generate
+
+    return reduce
+
+
+def _select_larger(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+
+
+_multiply, _divide = _lane_by_lane(ir.IRBuilder.fmul), _lane_by_lane(ir.IRBuilder.fdiv)
+_larger, _largest = _lane_by_lane(_select_larger), _across_lanes(_select_larger)
+_sum = _across_lanes(ir.IRBuilder.fadd)
 
 
 def padded(*shape: int) -> Floats:
     """Zeros whose rows are long enough for these loops, and start on cache lines."""
     # An odd number of lines keeps a column from falling into one cache set.
     shape = (*shape[:-1], -(-shape[-1] // STRIP) * STRIP + LANES)
-    size = int(np.prod(shape))
+    size = math.prod(shape)
     buffer = np.zeros(size + LANES)
     start = -buffer.ctypes.data // 8 % LANES
     return buffer[start : start + size].reshape(shape)
@@ -125,3 +151,28 @@ def combine(
         _store(out, at + LANES, b)
         _store(out, at + 2 * LANES, c)
         _store(out, at + 3 * LANES, d)
+
+
+@inline
+def add_ratios(
+    out: Floats,
+    base: Floats,
+    scale: float,
+    r: Floats,
+    s: Floats,
+    u: Floats,
+    a: float,
+    b: float,
+    length: int,
+) -> float:
+    """Set `out` to `base + scale * (r + a u)^2 / (s + b u^2)`, and return its largest number."""
+    most = _repeat(-math.inf)
+    for at in range(0, length, LANES):
+        own = _load(u, at)
+        top = _multiply_add(_repeat(a), own, _load(r, at))
+        bottom = _multiply_add(_multiply(_repeat(b), own), own, _load(s, at))
+        ratio = _divide(_multiply(top, top), _larger(bottom, _repeat(_LEAST_VARIANCE)))
+        total = _multiply_add(_repeat(scale), ratio, _load(base, at))
+        _store(out, at, total)
+        most = _larger(total, most)
+    return _largest(most)

@@ -9,7 +9,7 @@ import math
 from designopt.core.chain import Chain, from_centre, in_lane
 from designopt.core.curves import settle_in
 from designopt.core.ground import OBSERVATIONS
-from designopt.core.inverse import Block, apply, prepare, score
+from designopt.core.inverse import apply, prepare, score
 from designopt.core.jit import inline, inner
 from designopt.core.ledger import (
     NOBODY,
@@ -21,6 +21,7 @@ from designopt.core.ledger import (
     register,
     release,
 )
+from designopt.core.table import follow
 
 
 @inline
@@ -144,10 +145,16 @@ def weigh(chain: Chain) -> float:
 
 
 @inner
-def absorb(chain: Chain, block: Block) -> None:
-    """Apply a block's prepared move."""
+def absorb(chain: Chain, sample: int) -> None:
+    """Apply a sample's prepared move."""
+    block, table = chain.blocks[sample], chain.tables[sample]
     count, state = block.count, chain.state
     held, rank = count.held, count.drops + count.adds
+    if table.count.columns:
+        follow(table, block, chain.ledger)
+        state.work += (
+            len(block.value) * table.count.columns * (2 * count.adds + held * (1 + rank) / 24)
+        )
     apply(block)
     for slot in range(count.held):
         chain.slot[block.member[slot]] = slot
@@ -166,7 +173,7 @@ def commit(chain: Chain) -> bool:
     for sample in range(2):
         block = chain.blocks[sample]
         if block.count.drops + block.count.adds:
-            absorb(chain, block)
+            absorb(chain, sample)
     for i in range(state.drops):
         release(ledger, chain.gone[i, 0])
     if abs(ledger.total.cost - state.old_cost) < 1e-14 * state.old_cost:

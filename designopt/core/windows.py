@@ -14,6 +14,7 @@ from designopt.core.inverse import empty, prepare, score
 from designopt.core.jit import inline, inner
 from designopt.core.ledger import NOBODY, faults, leave, release
 from designopt.core.step import absorb, aeer, begin, stage
+from designopt.core.table import reset
 
 
 @inline
@@ -86,8 +87,9 @@ def _gather_halos(chain: Chain) -> None:
 def open_window(chain: Chain) -> None:
     """Put the next observations in play. A new one that the guard refuses leaves the design."""
     ground, ledger, window, state = chain.ground, chain.ledger, chain.window, chain.state
-    empty(chain.blocks[0])
-    empty(chain.blocks[1])
+    for sample in range(2):
+        empty(chain.blocks[sample])
+        reset(chain.tables[sample])
     if window.room:
         _aim(chain)
         _gather_halos(chain)
@@ -106,7 +108,7 @@ def open_window(chain: Chain) -> None:
         stage(chain, sample, number)
         state.work += len(block.value) * (80 + block.count.halo + block.count.held**2 / 30)
         if score(block) and prepare(block):
-            absorb(chain, block)
+            absorb(chain, sample)
         elif number >= len(ground.existing):
             leave(ground, ledger, number)
             release(ledger, number)

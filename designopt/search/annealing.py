@@ -22,6 +22,11 @@ def move_seconds(ground: Ground, size: int) -> float:
     return (200 + layers * held * (3 + held / 25)) * 1e-9
 
 
+def closing_seconds(ground: Ground, size: int) -> float:
+    """About what it costs to value a dense chain's best design afresh."""
+    return 1e-4 + size * move_seconds(ground, size)
+
+
 def needs_windows(ground: Ground, size: int, seconds: float) -> bool:
     total = size + len(ground.existing)
     if total <= _ALWAYS_DENSE or total > _NEVER_DENSE:
@@ -56,8 +61,7 @@ def anneal(
         return anneal_in_windows(ground, start, heat, timer, random, crew)
     walker = Walker(ground, start.size, int(random.integers(2**63)))
     walker.load(start, timer)
-    closing = 2e-4 + start.size * move_seconds(ground, start.size)
-    cooling = timer.take(max(timer.left - closing, 0))
+    cooling = timer.take(max(timer.left - closing_seconds(ground, start.size), 0))
     if heat and cooling.left < _SHORTEST:  # a start is so poor that a moment's descent is owed
         heat, cooling = 0.0, Timer(_SHORTEST, False, timer.stop, timer)
     cool(walker, heat, cooling)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from designopt.core import entry
-from designopt.core.ground import Ground
+from designopt.core.ground import Ground, candidate_counts
 from designopt.search.annealing import anneal, move_seconds
 from designopt.search.draft import Draft
 from designopt.search.timer import Crew, Timer
@@ -11,6 +11,7 @@ from designopt.search.walker import Start, Walker
 
 _MOST_DENSE = 900  # observations; a larger design is scattered, and descends in windows
 _TRIES = 400  # additions drawn for each one made
+_TABLE_SIZE = 100_000  # numbers, so that the tables stay in the processor's cache
 _PATIENCE = 150  # moves for each observation that must fail before a design counts as settled
 
 
@@ -26,7 +27,7 @@ def descend(
     # Fixed charges make the next observation a poor guide, so those designs start from the plan.
     lumpy = ground.tariff.site.any() or ground.tariff.travel or tries < 4
     walker.load(start if lumpy else Start.of(start.rows[: start.sure]), timer)
-    candidates = sum(len(grid.sites) for grid in ground.grids) * ground.rules.open_times.shape[1]
+    candidates = int(candidate_counts(ground).max())
 
     before = np.inf
     while timer.left and walker.state.aeer < before * (1 - 1e-12):
@@ -36,10 +37,8 @@ def descend(
                 pass
         walker.menu.serve(walker.menu.usual)
         _settle(walker, _PATIENCE * (start.size + 1) * move, timer)
-        if not ground.panel and candidates * move < timer.left:
-            offered = 0
-            while timer.left and offered >= 0:
-                offered = walker.run(entry.EXCHANGE, timer.left, timer, offered)
+        if not ground.panel and 2 * candidates * move < timer.left:
+            _exchange(walker, candidates, timer)
     if not lumpy and not timer.left:  # out of time: spend what is left at random
         rows = np.vstack([walker.rows[:, :3], start.rows[start.sure :]])
         walker.load(Start(rows, len(walker.rows), start.size), timer)
@@ -53,3 +52,15 @@ def _settle(walker: Walker, seconds: float, timer: Timer) -> None:
         before, spell = walker.state.aeer, timer.take(seconds)
         while spell.left:
             walker.run(entry.ANNEAL, seconds / 4, spell)
+
+
+def _exchange(walker: Walker, candidates: int, timer: Timer) -> None:
+    """Offer every candidate for every observation, a table's worth at a time."""
+    rows = (len(walker.rows) + len(walker.ground.existing) + 1) * len(walker.chain.weight)
+    columns = min(max(_TABLE_SIZE // rows, 256), candidates)
+    with walker.tables(columns):
+        for first in range(0, candidates, columns):
+            if timer.left:
+                walker.run(entry.TABULATE, 0.0, timer, first)
+            while timer.left and walker.run(entry.EXCHANGE, 0.0, timer):
+                pass

@@ -68,14 +68,21 @@ def _leaders(session: Session, count: int) -> list[Plan]:
     return [finding.plan for finding in session.ranked()[:count]] or [session.guess]
 
 
-def _wave(session: Session, origins: list[Plan] | list[Finding], heat: float, timer: Timer) -> None:
+def _wave(
+    session: Session,
+    origins: list[Plan] | list[Finding],
+    heat: float,
+    timer: Timer,
+    tabu: tuple[bool, ...] = (False,),
+) -> None:
     """A run on each thread, afresh or from designs; one run where windows share the work out."""
     pairs = [(o.plan, o.draft.rows) if isinstance(o, Finding) else (o, None) for o in origins]
     windows = needs_windows(session.ground, _rows_in_play(session, pairs[0][0]), timer.left)
     # Threads set their runs up one after another, which the shortest runs cannot afford.
     alone = (windows and not session.problem.travel) or timer.left < 2 * _OVERHEAD
     count = 1 if alone else session.crew.jobs
-    runs = [session.run(plan, heat, rows) for plan, rows in (pairs * count)[:count]]
+    choices = zip(itertools.cycle(pairs), itertools.cycle(tabu), range(count))
+    runs = [session.run(plan, heat, rows, swaps) for (plan, rows), swaps, _ in choices]
     if not any(session.perform(runs, timer)) and session.best is None:
         session.rescue()
 
@@ -100,7 +107,7 @@ def anneal(session: Session, timer: Timer) -> None:
 
 
 def auto(session: Session, timer: Timer) -> None:
-    """Rank plans, then take turns between fresh anneals of the leaders and reheats of the best."""
+    """Rank plans, then take turns between fresh runs of the leaders and reheats of the best."""
     if timer.left > 3 and session.structure.fixed and not session.best:
         _wave(session, [session.guess], HOT, timer.share(0.02))  # something to show if stopped
     scout(session, HOT, _STRIDE, 16, timer.share(0.15))
@@ -118,14 +125,16 @@ def auto(session: Session, timer: Timer) -> None:
         seconds = max(full / 2, timer.seconds / 80) if rugged else max(full, timer.seconds / 12)
         seconds = min(seconds, _LONGEST_RUN) / (2 if warm and not rugged else 1)
         span = timer.take(seconds if 1.5 * seconds < timer.left else math.inf)
+        # Neither annealing nor tabu search wins on every problem, so they share the runs.
+        tabu = (True, False) if turn % 4 < 2 else (False, True)
         if session.best and warm:
             origins = session.ranked()[: 3 * jobs if rugged and not late else 1]
             origins = [origins[i] for i in random.permutation(len(origins))]
-            _wave(session, origins, WARM * random.uniform(0.6, 1.8), span)
+            _wave(session, origins, WARM * random.uniform(0.6, 1.8), span, tabu)
         else:
             plans = [plans[i] for i in random.permutation(len(plans))] if rugged else plans
             strangers = _untried(session, tried) if rugged and turn % 4 == 0 else []
-            _wave(session, strangers or plans, HOT, span)
+            _wave(session, strangers or plans, HOT, span, tabu)
 
 
 def _untried(session: Session, tried: set[Plan]) -> list[Plan]:

@@ -16,6 +16,7 @@ from designopt.search.panels import date_ground, expand, fare_of, site_ground
 from designopt.search.plans import Plan, Structure
 from designopt.search.schedule import HOT, WARM
 from designopt.search.starts import filled, scattered
+from designopt.search.tabu import suits_tabu, tabu_search
 from designopt.search.timer import ALONE, Crew, Timer
 from designopt.search.walker import Start, Walker
 
@@ -32,6 +33,7 @@ class Run:
     heat: float
     random: np.random.Generator
     warm: Ints | None = None
+    tabu: bool = False  # where that suits the ground
     crew: Crew = ALONE
 
     def __call__(self, timer: Timer) -> Draft | None:
@@ -51,6 +53,8 @@ class Run:
     def _improve(self, ground: Ground, start: Start, heat: float, timer: Timer) -> Draft | None:
         if not heat:
             return descend(ground, start, timer, self.random, self.crew)
+        if self.tabu and suits_tabu(ground, start.size, timer.left):
+            return tabu_search(ground, start, heat, timer, self.random)
         return anneal(ground, start, heat, timer, self.random, self.crew)
 
     def _free(self, timer: Timer) -> Draft | None:

@@ -16,14 +16,20 @@ _STIFFNESS = 3.0  # the price rises by so many per cent for each per cent oversp
 _CHASE, _HARD_CHASE = 0.01, 0.3  # and drifts by this share in one move for each observation
 
 
-def _one_price(ground: Ground) -> bool:
-    """Whether all observations cost the same, so that swaps alone reach every design."""
+def swaps_are_free(ground: Ground) -> bool:
+    """Whether all of a sample's observations cost the same, wherever and whenever they are."""
     tariff = ground.tariff
-    varied = (
-        np.ptp(tariff.observation + tariff.surcharge[:, :1]) or np.ptp(tariff.surcharge, 1).any()
-    )
-    charged = tariff.site.any() or (tariff.occasion.any() and len(tariff.occasion) > 1)
-    return not (varied or charged or tariff.travel)
+    charged = len(tariff.occasion) > 1 and (tariff.site.any() or tariff.occasion.any())
+    prices = tariff.observation, tariff.site, tariff.surcharge
+    varied = any((price != price[:, :1]).any() for price in prices)
+    return not (charged or varied or tariff.travel)
+
+
+def _one_price(ground: Ground) -> bool:
+    """Whether that holds across the samples too, so that swaps alone reach every design."""
+    tariff = ground.tariff
+    first, second = tariff.observation[:, 0] + tariff.site[:, 0] + tariff.surcharge[:, 0]
+    return first == second and swaps_are_free(ground)
 
 
 @dataclass

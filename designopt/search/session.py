@@ -68,10 +68,10 @@ class Session:
             self._sizes[plan] = max(int(counts.sum()), 1)
         return self._sizes[plan]
 
-    def run(self, plan: Plan, heat: float, warm: Ints | None = None) -> Run:
+    def run(self, plan: Plan, heat: float, warm: Ints | None = None, tabu: bool = False) -> Run:
         if warm is None and self.cramped and self.best and self.random.random() < 0.8:
             warm = self.best.draft.rows
-        return Run(self.structure, self.ground, plan, heat, self.random.spawn(1)[0], warm)
+        return Run(self.structure, self.ground, plan, heat, self.random.spawn(1)[0], warm, tabu)
 
     def perform(self, runs: Sequence[Run], timer: Timer) -> list[Draft | None]:
         """Make runs side by side. A lone run has all the threads to itself."""

@@ -1,15 +1,18 @@
 """Python's handle on one compiled chain."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
 
 from designopt.core import entry
 from designopt.core.chain import new_chain
-from designopt.core.ground import OBSERVATIONS, Ground
+from designopt.core.ground import OBSERVATIONS, Ground, candidate_counts
 from designopt.core.inverse import MAX_MOVE
 from designopt.core.ledger import wipe
+from designopt.core.table import new_table
 from designopt.model.arrays import Floats, Ints
 from designopt.model.limits import MAX_OBSERVATIONS
 from designopt.search.draft import Draft
@@ -39,8 +42,7 @@ def most_observations(ground: Ground) -> Ints:
     price = price + tariff.site.min(axis=1) / np.minimum(rules.max_visits, len(tariff.occasion))
     with np.errstate(divide="ignore", invalid="ignore"):
         bought = rules.budget / price
-    candidates = [len(grid.sites) for grid in ground.grids] * rules.open_times.sum(axis=1)
-    most = np.minimum(rules.most[OBSERVATIONS : OBSERVATIONS + 2], candidates)
+    most = np.minimum(rules.most[OBSERVATIONS : OBSERVATIONS + 2], candidate_counts(ground))
     return np.fmin(most, bought).astype(np.int64)
 
 
@@ -95,15 +97,17 @@ class Walker:
 
     def typical_loss(self) -> float:
         """The mean rise in log AEER over the moves that drop one observation in play."""
-        total, count = 0.0, 0
-        for sample, block in enumerate(self.chain.blocks):
-            held, case, share = block.count.held, block.curves.case, block.curves.share
-            c = np.maximum(np.bincount(case, share * block.value), 1e-9)
-            pivots = np.diagonal(block.inverse, axis1=1, axis2=2)[:, :held]
-            losses = (block.inside.weight[:, :held] ** 2 / pivots).sum(axis=1)
-            total += (share * (self.ground.terms[:, sample] / c**2)[case]) @ losses
-            count += held
-        return max(float(total / max(count, 1) / self.state.aeer), 1e-12)
+        entry.run(self.chain, entry.MEASURE, 0.0, 0, 0)
+        return float(self.state.loss)
+
+    @contextmanager
+    def tables(self, columns: int) -> Iterator[None]:
+        """Room for so many of each sample's candidates. Meanwhile only swaps may be made."""
+        plain, numbers = self.chain, len(self.chain.slot)
+        first, second = (new_table(len(c.share), numbers, columns) for c in self.ground.curves)
+        self.chain = plain._replace(tables=(first, second))
+        yield
+        self.chain = plain
 
     def draft(self, values: list[Floats]) -> Draft:
         """The chain's design, given each sample's value in each layer."""
@@ -121,7 +125,7 @@ class Walker:
         if best.about.aeer == math.inf:
             return None
         rows = best.rows[: best.about.held, :3].copy()
-        if self.state.wear:
+        if self.state.wear or self.state.aeer != best.about.aeer:
             self.load(Start.of(rows), timer)
         if not self.feasible or (self.ground.panel and len(self.rows) < len(rows)):
             return None  # the conditioning guard has thinned it

@@ -7,6 +7,7 @@ import pytest
 
 from designopt import (
     Correlation,
+    Evaluator,
     Factor,
     Prices,
     Problem,
@@ -17,7 +18,9 @@ from designopt import (
     evaluate,
     solve,
 )
-from tests.search.cases import FAR, NEAR
+from designopt.search import greedy
+from tests.core import variants
+from tests.search.cases import FAR, KINDS, NEAR
 
 
 def tiny(seed):
@@ -112,3 +115,29 @@ def test_the_robust_design_is_no_worse_on_average_than_any_single_scenarios(litt
     for scenario in scenarios:
         single = solve(replace(problem, scenarios=(scenario,))).design
         assert robust <= evaluate(problem, single).aeer
+
+
+@pytest.mark.parametrize("kind", ["plain", "charged", "existing", "scenarios"])
+def test_no_single_swap_betters_a_greedy_design(kind, little_work, monkeypatch):
+    little_work(5)
+    monkeypatch.setattr(greedy, "_TABLE_SIZE", 0)  # so that the candidates take several tables
+    monkeypatch.setattr(greedy, "_PATIENCE", 0)  # and drawn moves do none of the work
+    problem = replace(KINDS[kind], criterion="aeer")
+    result = solve(problem, method="greedy", jobs=1)
+    evaluator = Evaluator(problem, result.design)
+    candidates = itertools.product(range(2), range(len(problem.sites)), range(len(problem.times)))
+    for old, new in itertools.product(evaluator.observations, candidates):
+        if evaluator.score([old], [new]) < result.aeer * (1 - 1e-9):
+            rows = [row for row in evaluator.observations if row != old] + [new]
+            assert evaluate(problem, variants.design(problem, rows)).broken
+
+
+def test_the_best_known_design_of_the_papers_smooth_model_is_reached(little_work):
+    # Annealing alone ends 0.1 to 0.5% above it: a corner's cluster pays only when it is whole.
+    little_work(0.8)
+    samples = tuple(
+        Sample(Correlation(Factor("gaussian", a**-0.5), Factor("gaussian", b**-0.5), nugget=0.01))
+        for a, b in [(0.3, 0.4), (0.1, 0.2)]
+    )
+    problem = Problem(Sites.lattice(15, 15), samples, 2.0, budget=57, times=Times([0, 1, 2]))
+    assert solve(problem, jobs=2).aeer == pytest.approx(0.00296303, rel=5e-4)
