@@ -69,8 +69,7 @@ def _occasions(
     if not len(design):
         return
     xy, place = distinct_places(design.xy)
-    measure = problem.sites.frame.measure
-    reachable = travel.reachable(measure(travel.depot[None])[0], measure(xy))
+    reachable = travel.reachable(problem.sites.frame.measure(xy))
     cut_off = np.zeros(len(xy), bool) if reachable is None else ~reachable
     given = np.arange(len(design)) if design.order is None else design.order
     ordered = np.lexsort([given, cut_off[place], design.time])

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from designopt.cli import output
-from designopt.cli.steps import Jobs
+from designopt.cli.steps import Jobs, run_folder
 from designopt.model.errors import DesignoptError, require
 
 if TYPE_CHECKING:
@@ -91,9 +91,8 @@ def search(
 def _claimed_folder(
     out: Path | None, storage: str | None, resume: bool, overwrite: bool
 ) -> Iterator[Path]:
-    """The run's folder. If it was made for this run and stays empty, it is taken away again."""
+    """The run's folder, with any earlier search in it resumed, replaced or refused."""
     from designopt.files.results import DESIGN, JOURNAL, MAP, RESULT, holds_design
-    from designopt.files.writing import output_folder
 
     earlier = out / JOURNAL if out and not storage and os.access(out / JOURNAL, os.F_OK) else None
     if resume:
@@ -106,19 +105,16 @@ def _claimed_folder(
         resume or overwrite or not earlier,
         f"{out} holds an earlier search; add --resume or --overwrite, or choose another --out",
     )
-    folder = output_folder(out, [DESIGN, RESULT, MAP], overwrite or resume)
-    if earlier and not resume:
-        earlier.unlink()
-    try:
-        yield folder
-    except DesignoptError:
-        # A journal with no design would only stand in the way of the mended problem.
-        if not (resume or storage or holds_design(folder / JOURNAL)):
-            (folder / JOURNAL).unlink(missing_ok=True)
-        raise
-    finally:
-        if out is None and not any(folder.iterdir()):
-            folder.rmdir()
+    with run_folder(out, [DESIGN, RESULT, MAP], overwrite or resume) as folder:
+        if earlier and not resume:
+            earlier.unlink()
+        try:
+            yield folder
+        except DesignoptError:
+            # A journal with no design would only stand in the way of the mended problem.
+            if not (resume or storage or holds_design(folder / JOURNAL)):
+                (folder / JOURNAL).unlink(missing_ok=True)
+            raise
 
 
 @contextlib.contextmanager

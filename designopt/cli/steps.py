@@ -1,4 +1,4 @@
-"""What the commands that run many searches share."""
+"""What the commands that search share."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager

@@ -46,10 +46,7 @@ def paired_columns(figures: dict[str, Any]) -> dict[str, Any]:
 
 def counts_fix_size(problem: Problem) -> bool:
     """Whether the exact counts, and not the budget, say how large a design is."""
-    return math.isinf(problem.budget) or all(
-        sample.n_observations or (problem.layout == "panel" and sample.n_sites and sample.n_times)
-        for sample in problem.samples
-    )
+    return math.isinf(problem.budget) or problem.sizes_fixed
 
 
 def scalable(problem: Problem) -> Problem:

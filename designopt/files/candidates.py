@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from designopt.files.coordinates import X, Y, frame_for, named_like_degrees, read_xy
 from designopt.files.filters import select
 from designopt.files.layers import is_layer, read_layer
+from designopt.files.reading import read_table
 from designopt.files.schema import SitesKeys
 from designopt.files.table import Table
-from designopt.files.tables import read_table
 from designopt.model.arrays import Floats, Ints, Mask
 from designopt.model.errors import DesignoptError, require
 from designopt.model.frame import Frame

@@ -9,8 +9,8 @@ import numpy as np
 
 from designopt.files.cells import plain
 from designopt.files.coordinates import X, Y, named_like_degrees, read_xy
+from designopt.files.reading import read_table
 from designopt.files.table import Column, Table
-from designopt.files.tables import read_table
 from designopt.files.writing import whole_file
 from designopt.model.arrays import Floats, Ints
 from designopt.model.design import SAMPLES, Design

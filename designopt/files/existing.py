@@ -6,9 +6,9 @@ from designopt.files.coordinates import X, Y, may_be_degrees, read_xy
 from designopt.files.designs import read_places, read_samples, read_times
 from designopt.files.filters import matching
 from designopt.files.layers import is_layer, read_layer
+from designopt.files.reading import read_table
 from designopt.files.schema import ExistingKeys, ProblemKeys
 from designopt.files.table import Table
-from designopt.files.tables import read_table
 from designopt.model.arrays import Floats, Ints
 from designopt.model.design import Design
 from designopt.model.errors import require

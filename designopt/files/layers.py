@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from designopt.files.damage import check_whole
+from designopt.files.reading import frame_table
 from designopt.files.table import Table, listing
-from designopt.files.tables import frame_table
 from designopt.model.arrays import Floats, Ints, Mask
 from designopt.model.errors import DesignoptError, require
 from designopt.model.frame import parse_crs

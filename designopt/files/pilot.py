@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from designopt.files import cells
-from designopt.files.coordinates import X, Y, frame_for, named_like_degrees
+from designopt.files.coordinates import X, Y, frame_for, named_like_degrees, xy_columns
 from designopt.files.designs import TIME
+from designopt.files.reading import read_table
 from designopt.files.table import Column, Table, TimeKind, listing
-from designopt.files.tables import read_table
 from designopt.fit.fitting import check_options, fit
 from designopt.fit.pilot import Pilot
 from designopt.fit.result import Fit
@@ -95,8 +95,9 @@ def read_survey(
     y: Column,
 ) -> Survey:
     column, wanted = _split_label(label)
-    needed = [value, column, x, y, *([time] if time else [])]
-    table = read_table(source, *needed, text=[column], label="the pilot")
+    when = [time] if time else []
+    table = read_table(source, value, column, x, y, *when, text=[column], label="the pilot")
+    x, y = xy_columns(table, x, y)
     require(len(table), f"{table.label} has no rows under its header")
     values, labels = table.numbers(value, missing=True), table.text(column)
     xy = np.column_stack([table.numbers(axis, missing=True) for axis in (x, y)])
@@ -109,7 +110,7 @@ def read_survey(
     if skipped := int((~kept).sum()):
         causes = ", ".join(
             f"{gap.sum():,} with no {table.find(name)}"
-            for name, gap in zip(needed, gaps, strict=False)
+            for name, gap in zip([value, column, x, y, *when], gaps, strict=False)
             if gap.any()
         )
         require(kept.any(), f"{table.label} has no complete row ({causes})")

@@ -14,10 +14,10 @@ from designopt.files.candidates import read_candidates
 from designopt.files.existing import read_existing
 from designopt.files.parameters import read_correlation, read_scenarios
 from designopt.files.pricing import read_prices
+from designopt.files.reading import reading
 from designopt.files.regions import Regions
 from designopt.files.schedule import Schedule, read_schedule
 from designopt.files.schema import ProblemKeys
-from designopt.files.tables import reading
 from designopt.files.travel import read_travel, warn_of_unreachable
 from designopt.files.validation import validate
 from designopt.model.arrays import Ints, Mask

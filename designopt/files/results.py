@@ -12,9 +12,10 @@ DESIGN, RESULT, MAP, JOURNAL = "design.csv", "result.json", "map.png", "progress
 
 def write_result(result: Result, folder: Path) -> None:
     """The design goes first, and an earlier run's figures and map never stay beside it."""
-    write_design(result.problem, result.design, folder / DESIGN, result.weights)
+    write_design(result.problem, result.design, folder / DESIGN)  # safe before any slow scoring
     for name in RESULT, MAP:
         (folder / name).unlink(missing_ok=True)
+    write_design(result.problem, result.design, folder / DESIGN, result.weights)
     figures = json.dumps(result.as_dict(), indent=2, allow_nan=False)
     with whole_file(folder / RESULT) as path:
         path.write_text(figures + "\n", encoding="utf-8")

@@ -10,9 +10,9 @@ import numpy as np
 
 from designopt.files.cells import days
 from designopt.files.designs import TIME
+from designopt.files.reading import read_table
 from designopt.files.schema import CalendarKeys, SampleKeys, TimesKeys
 from designopt.files.table import Table
-from designopt.files.tables import read_table
 from designopt.model.arrays import Floats, Ints, Mask
 from designopt.model.errors import DesignoptError, require
 from designopt.model.limits import MAX_TIMES, check_limit
@@ -149,6 +149,7 @@ def _step(step: str, dated: bool) -> tuple[float, str]:
 def _add_months(first: float, months: Floats) -> Floats:
     """The same day and hour of later months, or their last day where they are shorter."""
     start = np.datetime64(int(first // 1), "D").astype("datetime64[M]")
-    later = start + np.minimum(months, 1e6).astype(np.int64)
-    opens, closes = ((later + n).astype("datetime64[D]").astype(float) for n in (0, 1))
+    later = start + np.minimum(months, 1e6).astype(np.int64).astype("timedelta64[M]")
+    month = np.timedelta64(1, "M")
+    opens, closes = ((later + n * month).astype("datetime64[D]").astype(float) for n in (0, 1))
     return np.minimum(opens + (first // 1 - opens[0]), closes - 1) + first % 1

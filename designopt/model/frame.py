@@ -17,7 +17,7 @@ _ECCENTRICITY_SQUARED = 6.694379990141317e-3
 
 
 def is_planar(crs: str | None) -> bool:
-    return crs is None or crs.strip().lower() == "planar"
+    return crs is None or str(crs).strip().lower() == "planar"
 
 
 @lru_cache(maxsize=32)
@@ -67,6 +67,7 @@ class Frame:
         """Measure in the projection where it is within 1% of scale at `xy`, else by chords."""
         if is_planar(crs):
             return cls()
+        crs = f"EPSG:{crs}" if isinstance(crs, int) else crs
         system = parse_crs(crs)
         require(
             system.is_geographic or system.is_projected,

@@ -96,6 +96,12 @@ class Problem:
             'add a line such as time = { model = "exponential", range = 3 }',
         )
 
+    @property
+    def sizes_fixed(self) -> bool:
+        """Whether exact counts fix both samples' numbers of observations."""
+        panel = self.layout == "panel"
+        return all(s.n_observations or (panel and s.n_sites and s.n_times) for s in self.samples)
+
     @cached_property
     def cases(self) -> tuple[Scenario, ...]:
         """The scenarios, with weights that add up to 1; without any, the stated parameters."""
@@ -123,10 +129,8 @@ class Problem:
             clear = gap >= self.min_gap
             clear[self.existing_sites[known]] = True  # a return visit makes no new site
             shared["sites.min_distance from existing sites"] = clear
-        if self.travel is not None:
-            depot = self.sites.frame.measure(self.travel.depot[None])[0]
-            if (reachable := self.travel.reachable(depot, self.sites.points)) is not None:
-                shared["travel.roads from the depot"] = reachable
+        if self.travel and (reachable := self.travel.reachable(self.sites.points)) is not None:
+            shared["travel.roads from the depot"] = reachable
         for index, own in enumerate(rules):
             own.update(shared)
             if len(taken := self.existing_sites[known & (self.existing.sample != index)]):

@@ -149,7 +149,7 @@ class RoadTravel(Travel):
         ends = np.searchsorted(junctions, access.ends)
         return access._replace(ends=ends), self.roads.between(junctions)
 
-    def reachable(self, depot: Floats, points: Floats) -> Mask | None:
+    def reachable(self, points: Floats) -> Mask | None:
         served = self.roads.serves(points, self.max_off_road)
         return None if served.all() else served
 

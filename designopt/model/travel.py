@@ -35,8 +35,8 @@ class Travel:
         """The points' access to the roads, and the way between every two junctions."""
         return None
 
-    def reachable(self, depot: Floats, points: Floats) -> Mask | None:
-        """Which points the measured depot has a way to; None when all are."""
+    def reachable(self, points: Floats) -> Mask | None:
+        """Which points the depot has a way to; None when all are."""
         return None
 
     def line(self, xy: Floats) -> Floats:

@@ -77,8 +77,7 @@ def _choose_weights(session: Session, method: Method, timer: Timer) -> float | N
 
 def _may_resplit(problem: Problem) -> bool:
     """With equal priors the two criteria all but agree on the split, so the guard rests."""
-    panel = problem.layout == "panel"
-    if all(s.n_observations or (panel and s.n_sites and s.n_times) for s in problem.samples):
+    if problem.sizes_fixed:
         return False
     unequal = any(case.prior != 0.5 for case in problem.cases)
     return problem.criterion == "exact" or (problem.criterion is None and unequal)

@@ -49,7 +49,7 @@ def test_long_tours_are_short_and_never_grow(window, monkeypatch):
 
 def test_a_site_with_no_way_there_is_a_broken_rule_and_no_stop():
     class Island(Travel):
-        def reachable(self, depot, points):
+        def reachable(self, points):
             return points[:, 0] > 0
 
     evaluation = evaluate(problem(travel=Island(np.zeros(2), 1.0)), design(*SQUARE))

@@ -81,3 +81,13 @@ def test_a_rasters_code_for_no_data_names_its_row(frame, kind):
     frame.loc[6, "z"] = float(np.finfo(kind).min)
     with pytest.raises(DesignoptError, match=r"row 7: z is -.*, a code for no data"):
         fit_pilot(frame, "z", "cover=bog")
+
+
+def test_rs_column_of_row_numbers_is_not_taken_for_longitude(frame):
+    degrees = frame.assign(x=5 + frame.x / 1e4, y=50 + frame.y / 1e4)
+    clean = degrees.rename(columns={"x": "lon", "y": "lat"})
+    numbered = clean.assign(X=np.arange(1, len(frame) + 1))
+    first, second = (
+        fit_pilot(each, "z", "cover=bog", crs="EPSG:4326", **QUICK) for each in (clean, numbered)
+    )
+    assert first.estimates == second.estimates

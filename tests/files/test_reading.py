@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from designopt import DesignoptError
-from designopt.files import tables
+from designopt.files import reading
 
 
 @pytest.fixture(params=["small", "large"])
@@ -12,9 +12,9 @@ def read(request, tmp_path, monkeypatch):
     def read(text, *columns, encoding="utf-8"):
         content = text.encode(encoding)
         if request.param == "large":
-            monkeypatch.setattr(tables, "SMALL", len(content) - 2)
+            monkeypatch.setattr(reading, "SMALL", len(content) - 2)
         (tmp_path / "t.csv").write_bytes(content)
-        return tables.read_table(tmp_path / "t.csv", *columns, text=["id"])
+        return reading.read_table(tmp_path / "t.csv", *columns, text=["id"])
 
     return read
 
@@ -101,7 +101,7 @@ def test_an_open_quote_does_not_swallow_rows(read):
 def test_a_list_in_one_column_does_not_make_thousands_of_another(tmp_path):
     (path := tmp_path / "t.csv").write_text('x,soils\n52.123,"1,2"\n52.456,3\n')
     with pytest.raises(DesignoptError, match=r"row 2.*decimals or thousands"):
-        tables.read_table(path, "x").numbers("x")
+        reading.read_table(path, "x").numbers("x")
 
 
 def test_true_numbers_stay_so_beside_decimal_commas(tmp_path):
@@ -109,10 +109,10 @@ def test_true_numbers_stay_so_beside_decimal_commas(tmp_path):
     with pd.ExcelWriter(path := tmp_path / "t.xlsx") as book:
         pd.DataFrame({"notes": ["none"]}).to_excel(book, sheet_name="About")
         frame.to_excel(book, sheet_name="Sites", startrow=2, index=False)
-    table = tables.read_table(path, "x", "y", text=["id"])
+    table = reading.read_table(path, "x", "y", text=["id"])
     assert (table.numbers("x").tolist(), table.text("id")[0]) == ([1.234, 0.5], "1.234")
     for kind in "Float64", object:
-        table = tables.read_table(frame.assign(x="0,5").astype({"y": kind}), "y")
+        table = reading.read_table(frame.assign(x="0,5").astype({"y": kind}), "y")
         assert table.numbers("y").tolist() == [1.234, 2.345]
 
 
@@ -130,4 +130,4 @@ def test_true_numbers_stay_so_beside_decimal_commas(tmp_path):
 def test_files_that_are_no_such_table(tmp_path, name, content, message):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(DesignoptError, match=message):
-        tables.read_table(tmp_path / name, "id", "x")
+        reading.read_table(tmp_path / name, "id", "x")
