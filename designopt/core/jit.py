@@ -7,7 +7,7 @@ operations would cost more than a move does.
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numba
 from numba import types
@@ -48,6 +48,15 @@ def kernel(function: Function) -> Function:
     finally:
         config.CACHE_DIR = theirs
     return dispatcher
+
+
+def pinned(kernel: Function) -> Function:
+    """A kernel for more calls with the same types as its last one.
+
+    Numba would take longer to work out a chain's type, on each call, than many moves take.
+    """
+    only, *others = cast(Any, kernel).overloads.values()
+    return kernel if others else only.entry_point
 
 
 class _Part(JITCodeLibrary):

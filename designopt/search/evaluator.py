@@ -4,9 +4,7 @@ import math
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, cast
 
-import numba
 import numpy as np
 
 from designopt.core import entry
@@ -51,9 +49,6 @@ class Evaluator:
         self._room = len(rows) + len(rows) // 2
         self._walker = Walker(self._ground, len(rows) + _LONGEST_MOVE, seed=0)
         self._walker.load(Start.of(rows), Timer(0, False, threading.Event()))
-        # Numba would take longer to work out the chain's type, on each call, than a move takes.
-        arguments = self._walker.chain, entry.WEIGH, 0.0, 0, 0
-        self._run = cast(Any, entry.run).compile(tuple(map(numba.typeof, arguments)))
         self._read()
 
     def _read(self) -> None:
@@ -102,4 +97,4 @@ class Evaluator:
                 "add must list (sample, site, time) indices of candidates",
             )
             rows[at, :3] = sample, site, time
-        return bool(self._run(chain, job, 0.0, len(drop), len(add)))
+        return bool(self._walker.do(job, 0.0, len(drop), len(add)))

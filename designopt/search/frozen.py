@@ -65,9 +65,9 @@ class WindowWalker(Walker):
         window.low, window.high, window.moves = -math.inf, math.inf, 0
         self.shape_windows(cut=True)
         enough, before = window.opened + 1.5 * passes * count / window.room, self.state.work
-        entry.run(self.chain, entry.ANNEAL, 1.0, 0, 0)
+        self.do(entry.ANNEAL, 1.0)
         while window.opened < enough and timer.elapsed < timer.seconds + _GRACE:
-            entry.run(self.chain, entry.ANNEAL, 20.0 * count + 5e4, 0, 0)
+            self.do(entry.ANNEAL, 20.0 * count + 5e4)
         timer.count(self.state.work - before)
 
     def shape_windows(self, cut: bool) -> None:

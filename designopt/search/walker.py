@@ -11,6 +11,7 @@ from designopt.core import entry
 from designopt.core.chain import new_chain
 from designopt.core.ground import OBSERVATIONS, Ground, candidate_counts
 from designopt.core.inverse import MAX_MOVE
+from designopt.core.jit import pinned
 from designopt.core.ledger import wipe
 from designopt.core.table import new_table
 from designopt.model.arrays import Floats, Ints
@@ -60,7 +61,7 @@ class Walker:
         self.worth = 0.0  # of a unit of money, in log AEER, once a schedule has measured it
         self.chain = new_chain(ground, old + roomy, slots, window)
         self.state = self.chain.state
-        self.state.seed = seed
+        self.state.seed, self._kernel = seed, entry.run
         self.menu = Menu(self.chain, arms_for(ground, size, bool(window)))
 
     def load(self, start: Start, timer: Timer) -> None:
@@ -69,14 +70,20 @@ class Walker:
         chain.best.about.aeer, self.state.ceiling = math.inf, self.ground.rules.budget
         entry.offer(chain, np.ascontiguousarray(start.rows), start.sure)
         if not self.windowed:
-            entry.run(chain, entry.BUILD, 0.0, 0, 0)
+            self.do(entry.BUILD)
         timer.count(self.state.work - before + _CALL)
+
+    def do(self, job: int, work: float = 0.0, first: int = 0, second: int = 0) -> int:
+        """One call of the kernel."""
+        result = self._kernel(self.chain, job, work, first, second)
+        self._kernel = pinned(entry.run)
+        return result
 
     def run(self, job: int, seconds: float, timer: Timer, argument: int = 0) -> int:
         """One batch, short enough that a stop is soon seen."""
         work, moves = self.state.work, self.state.moves
         allowed = min(seconds, timer.left, _LONGEST_BATCH) * WORK_A_SECOND
-        result = entry.run(self.chain, job, allowed, argument, 0)
+        result = self.do(job, allowed, argument)
         timer.count(self.state.work - work + _CALL)
         if job == entry.ANNEAL:
             self.menu.adapt(self.state.moves - moves)
@@ -97,7 +104,7 @@ class Walker:
 
     def typical_loss(self) -> float:
         """The mean rise in log AEER over the moves that drop one observation in play."""
-        entry.run(self.chain, entry.MEASURE, 0.0, 0, 0)
+        self.do(entry.MEASURE)
         return float(self.state.loss)
 
     @contextmanager
