@@ -10,7 +10,7 @@ import optuna
 from optuna.distributions import BaseDistribution, IntDistribution
 from optuna.trial import TrialState, create_trial
 
-from designopt.search.plans import Plan
+from designopt.search.plans import STRIDE, Plan
 from designopt.search.runs import Run
 from designopt.search.schedule import HOT, WARM
 from designopt.search.session import Session
@@ -46,7 +46,7 @@ class Chooser:
         self.spent: set[str] = set()  # choices that any worker has begun
         self.learnt: set[str] = set()  # those whose outcome the sampler has, or will have
         self.plans: set[Plan] = set()  # those that have been an opening
-        self.openings = [session.guess, *session.structure.neighbours(session.guess, 1.3)]
+        self.openings = [session.guess, *session.structure.neighbours(session.guess, STRIDE)]
 
     def ask(self, timer: Timer) -> list[Attempt]:
         """A new trial for each thread, or fewer when the choices run out."""

@@ -12,6 +12,7 @@ from designopt.model.problem import Problem
 from designopt.search.dates import Calendar
 from designopt.search.guess import best_structure
 
+STRIDE = 1.3  # the factor by which a search first varies a plan's counts
 _FEW_SITES = 20
 
 

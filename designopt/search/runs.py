@@ -1,7 +1,7 @@
 """One whole compiled search under one plan: the unit that every method is made of."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,12 +20,18 @@ from designopt.search.tabu import suits_tabu, tabu_search
 from designopt.search.timer import ALONE, Crew, Timer
 from designopt.search.walker import Start, Walker
 
+_NEARLY_ALL = 0.6  # of the occasions
+_PANEL_SETUP = 0.02  # seconds that a detour through a panel needs at least
 _DATE_MOVES = 800  # for each date of a panel
 
 
 @dataclass
 class Run:
-    """A heat of zero makes the run greedy. With `warm` it starts from those rows."""
+    """A heat of zero makes the run greedy. With `warm` it starts from those rows.
+
+    With `tabu` it takes tabu steps where they suit. Fixed charges bar those, so a free design that
+    is nearly a panel is then first searched as one, in which a site with its visits has one price.
+    """
 
     structure: Structure
     ground: Ground
@@ -33,7 +39,7 @@ class Run:
     heat: float
     random: np.random.Generator
     warm: Ints | None = None
-    tabu: bool = False  # where that suits the ground
+    tabu: bool = False
     crew: Crew = ALONE
 
     def __call__(self, timer: Timer) -> Draft | None:
@@ -58,6 +64,9 @@ class Run:
         return anneal(ground, start, heat, timer, self.random, self.crew)
 
     def _free(self, timer: Timer) -> Draft | None:
+        detour = self.tabu and timer.left > _PANEL_SETUP and self._nearly_a_panel()
+        if detour and (panel := self._reduced_panel(timer.share(0.7))):
+            return replace(self, heat=WARM / 2, warm=panel.rows, tabu=False)(timer)
         ground, start = self.ground, self._start()
         if self.plan.occasions and self.warm is None:
             most = ground.rules.most.copy()
@@ -72,6 +81,11 @@ class Run:
         problem = self.structure.problem
         routed = Start.of(to_rows(problem, route(problem, to_design(problem, draft.rows))))
         return self._improve(ground, routed, min(self.heat, WARM / 3), timer) or draft
+
+    def _nearly_a_panel(self) -> bool:
+        """Whether charged sites are visited on most of the occasions."""
+        visits, occasions, _ = self.plan
+        return bool(self.ground.tariff.site.any()) and 0 < _NEARLY_ALL * occasions <= min(visits)
 
     def _start(self) -> Start:
         ground, (visits, occasions, share) = self.ground, self.plan

@@ -60,6 +60,9 @@ class Session:
             bests.setdefault(finding.plan._replace(share=0.5), finding)
         return list(bests.values())
 
+    def leading_plans(self, count: int) -> list[Plan]:
+        return [finding.plan for finding in self.ranked()[:count]] or [self.guess]
+
     def size(self, plan: Plan) -> int:
         """About how many new observations a design has."""
         if plan not in self._sizes:

@@ -3,10 +3,10 @@
 from optuna.trial import TrialState
 
 from designopt.search.choices import Attempt, Chooser
-from designopt.search.methods import pass_seconds
 from designopt.search.schedule import WARM
 from designopt.search.session import Session
 from designopt.search.timer import Timer
+from designopt.search.waves import pass_seconds
 
 _FIRST_MOVES = 300  # for each observation, before a trial may be pruned
 _REST = 4  # times as long again, for a trial that is not
