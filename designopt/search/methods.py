@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from designopt.search.breeding import breed
 from designopt.search.plans import Plan
 from designopt.search.schedule import HOT, WARM
 from designopt.search.scouting import scout, untried
@@ -41,7 +42,7 @@ def anneal(session: Session, timer: Timer) -> None:
 
 
 def auto(session: Session, timer: Timer) -> None:
-    """Rank plans, then take turns between fresh runs of the leaders and reheats of the best."""
+    """Rank plans, then take turns between fresh runs of the leaders and work on the best design."""
     if timer.left > 3 and session.structure.fixed and not session.best:
         wave(session, [session.guess], HOT, timer.share(0.02))  # something to show if stopped
     scout(session, HOT, timer.share(0.15))
@@ -52,6 +53,7 @@ def auto(session: Session, timer: Timer) -> None:
     jobs, random, tried = session.crew.jobs, session.random, set[Plan]()
     records = {True: math.inf, False: math.inf}  # of fresh runs with and without tabu steps
     tabu = _favouring_the_leader(records)
+    founders = [finding.draft for finding in session.findings]
     for turn in itertools.count():
         if _done(session, timer):
             return
@@ -59,15 +61,17 @@ def auto(session: Session, timer: Timer) -> None:
         warm = bool(session.best and (turn % 2 or late))
         span = _span(session, timer, rugged, warm)
         if warm:
+            breed(session, founders, span.share(0.8))
             bests = session.ranked()[: 3 * jobs if rugged and not late else 1]
             bests = [bests[i] for i in random.permutation(len(bests))]
-            wave(session, bests, WARM * random.uniform(0.6, 1.8), span, tabu)
+            wave(session, bests, WARM * random.uniform(0.6, 1.8), span.share(1), tabu)
             continue
         plans = session.leading_plans(4 * jobs if rugged else jobs)
         if rugged:
             strangers = untried(session, tried) if turn % 4 == 0 else []
             plans = strangers or [plans[i] for i in random.permutation(len(plans))]
         for run, draft in wave(session, plans, HOT, span, tabu):
+            founders.append(draft)
             records[run.tabu] = min(records[run.tabu], draft.score(session.ground.terms))
 
 

@@ -14,7 +14,7 @@ from designopt.search.draft import Draft, to_design, to_rows
 from designopt.search.greedy import descend
 from designopt.search.panels import date_ground, expand, fare_of, site_ground
 from designopt.search.plans import Plan, Structure
-from designopt.search.schedule import HOT, WARM
+from designopt.search.schedule import COOL, HOT, WARM
 from designopt.search.starts import filled, scattered
 from designopt.search.tabu import suits_tabu, tabu_search
 from designopt.search.timer import ALONE, Crew, Timer
@@ -66,7 +66,7 @@ class Run:
     def _free(self, timer: Timer) -> Draft | None:
         detour = self.tabu and timer.left > _PANEL_SETUP and self._nearly_a_panel()
         if detour and (panel := self._reduced_panel(timer.share(0.7))):
-            return replace(self, heat=WARM / 2, warm=panel.rows, tabu=False)(timer)
+            return replace(self, heat=COOL, warm=panel.rows, tabu=False)(timer)
         ground, start = self.ground, self._start()
         if self.plan.occasions and self.warm is None:
             most = ground.rules.most.copy()
@@ -80,7 +80,7 @@ class Run:
             return draft
         problem = self.structure.problem
         routed = Start.of(to_rows(problem, route(problem, to_design(problem, draft.rows))))
-        return self._improve(ground, routed, min(self.heat, WARM / 3), timer) or draft
+        return self._improve(ground, routed, min(self.heat, COOL), timer) or draft
 
     def _nearly_a_panel(self) -> bool:
         """Whether charged sites are visited on most of the occasions."""

@@ -9,7 +9,7 @@ from designopt.core.ground import SITES, Ground
 from designopt.search.walker import Walker
 
 # A heat is a temperature as a share of what dropping a typical observation loses.
-HOT, WARM = 0.07, 0.022
+HOT, WARM, COOL = 0.07, 0.022, 0.01
 _FIRM_FROM = 0.85  # progress from which no move may go over the budget
 _QUENCH_FROM = 0.97
 _STIFFNESS = 3.0  # the price rises by so many per cent for each per cent overspent
