@@ -27,7 +27,7 @@ def breed(session: Session, founders: Sequence[Draft], timer: Timer) -> None:
     """Short, cool runs from the best design, each with a part of one of the best founders."""
     ground, random = session.ground, session.random
     # A cut would break panels and tours, and small designs gain more from tabu steps.
-    small = suits_tabu(ground, session.size(session.guess), math.inf)
+    small = suits_tabu(ground, session.structure.size(session.guess), math.inf)
     if len(founders) < 2 or ground.panel or ground.tariff.travel or small:
         return
     donors = sorted(founders, key=lambda draft: draft.score(ground.terms))[:_DONORS]

@@ -11,6 +11,7 @@ from designopt.model.arrays import Ints
 from designopt.model.problem import Problem
 from designopt.search.dates import Calendar
 from designopt.search.guess import best_structure
+from designopt.search.starts import expected_counts
 
 STRIDE = 1.3  # the factor by which a search first varies a plan's counts
 _FEW_SITES = 20
@@ -37,6 +38,7 @@ class Structure:
         self.charged = self.dates > 1 and bool(
             tariff.occasion.any() or tariff.travel or self.capped
         )
+        self._sizes: dict[Plan, int] = {}
         visits = [self._visits(sample) for sample in range(2)]
         self.reducible = ground.panel and all(len(options) for options in visits)
         self.visits = [options if len(options) else np.ones(1, np.int64) for options in visits]
@@ -65,6 +67,14 @@ class Structure:
         if self.ground.panel:
             return not self.neighbours(self.plan((1, 1), 0), 1.0)
         return not self.charged and all(len(options) == 1 for options in self.visits)
+
+    def size(self, plan: Plan) -> int:
+        """About how many new observations a design has."""
+        if plan not in self._sizes:
+            dates = max(plan.visits) if self.ground.panel else self.dates
+            counts = expected_counts(self.ground, plan.visits, plan.share, plan.occasions or dates)
+            self._sizes[plan] = max(int(counts.sum()), 1)
+        return self._sizes[plan]
 
     def allows(self, rows: Ints) -> bool:
         """Whether rows have the layout. The kernels keep a panel whole, but do not check it."""

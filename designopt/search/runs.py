@@ -9,6 +9,7 @@ from designopt.assess.routes import route
 from designopt.core.ground import OCCASIONS, TIMES, Ground
 from designopt.model.arrays import Ints, Mask
 from designopt.search.annealing import anneal, cool, move_seconds
+from designopt.search.crystal import crystal, crystallises
 from designopt.search.dates import dates_of
 from designopt.search.draft import Draft, to_design, to_rows
 from designopt.search.greedy import descend
@@ -29,8 +30,8 @@ _DATE_MOVES = 800  # for each date of a panel
 class Run:
     """A heat of zero makes the run greedy. With `warm` it starts from those rows.
 
-    With `tabu` it takes tabu steps where they suit. Fixed charges bar those, so a free design that
-    is nearly a panel is then first searched as one, in which a site with its visits has one price.
+    A plain run anneals. A `tailored` one makes use of the design's kind: a small one takes tabu
+    steps, one that is nearly a panel is first searched as one, and a large one starts as a crystal.
     """
 
     structure: Structure
@@ -39,7 +40,7 @@ class Run:
     heat: float
     random: np.random.Generator
     warm: Ints | None = None
-    tabu: bool = False
+    tailored: bool = False
     crew: Crew = ALONE
 
     def __call__(self, timer: Timer) -> Draft | None:
@@ -59,42 +60,45 @@ class Run:
     def _improve(self, ground: Ground, start: Start, heat: float, timer: Timer) -> Draft | None:
         if not heat:
             return descend(ground, start, timer, self.random, self.crew)
-        if self.tabu and suits_tabu(ground, start.size, timer.left):
+        if self.tailored and suits_tabu(ground, start.size, timer.left):
             return tabu_search(ground, start, heat, timer, self.random)
         return anneal(ground, start, heat, timer, self.random, self.crew)
 
     def _free(self, timer: Timer) -> Draft | None:
-        detour = self.tabu and timer.left > _PANEL_SETUP and self._nearly_a_panel()
+        detour = self.tailored and timer.left > _PANEL_SETUP and self._nearly_a_panel()
         if detour and (panel := self._reduced_panel(timer.share(0.7))):
-            return replace(self, heat=COOL, warm=panel.rows, tabu=False)(timer)
-        ground, start = self.ground, self._start()
+            return replace(self, heat=COOL, warm=panel.rows, tailored=False)(timer)
+        ground, (start, heat) = self.ground, self._start()
         if self.plan.occasions and self.warm is None:
             most = ground.rules.most.copy()
             most[OCCASIONS] = max(self.plan.occasions, len(np.unique(start.rows[:, 2])))
             ground = _with_rules(ground, most=most)
         if not ground.tariff.travel:
-            return self._improve(ground, start, self.heat, timer)
+            return self._improve(ground, start, heat, timer)
         # The chain keeps its tours by cheapest insertion; a full routing frees money to spend.
-        draft = self._improve(ground, start, self.heat, timer.share(0.75))
+        draft = self._improve(ground, start, heat, timer.share(0.75))
         if not draft or not timer.left:
             return draft
         problem = self.structure.problem
         routed = Start.of(to_rows(problem, route(problem, to_design(problem, draft.rows))))
-        return self._improve(ground, routed, min(self.heat, COOL), timer) or draft
+        return self._improve(ground, routed, min(heat, COOL), timer) or draft
 
     def _nearly_a_panel(self) -> bool:
         """Whether charged sites are visited on most of the occasions."""
         visits, occasions, _ = self.plan
         return bool(self.ground.tariff.site.any()) and 0 < _NEARLY_ALL * occasions <= min(visits)
 
-    def _start(self) -> Start:
+    def _start(self) -> tuple[Start, float]:
+        """A free layout's first rows, and the heat that they can take."""
         ground, (visits, occasions, share) = self.ground, self.plan
         if occasions:
             dates = self._warm_dates() if self.warm is not None else self._calendar(self._counts())
             ground = _with_rules(ground, open_times=dates.any(axis=0) & ground.rules.open_times)
-        if self.warm is None:
-            return scattered(ground, visits, share, self.random)
-        return filled(ground, self.warm, visits, share, self.random)
+        if self.warm is not None:
+            return filled(ground, self.warm, visits, share, self.random), self.heat
+        if self.tailored and crystallises(ground, self.structure.size(self.plan)):
+            return crystal(self.structure.problem, ground, share, self.random), COOL
+        return scattered(ground, visits, share, self.random), self.heat
 
     def _counts(self) -> tuple[int, int]:
         """How many of a free layout's occasions each sample has."""

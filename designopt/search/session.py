@@ -16,7 +16,6 @@ from designopt.search.draft import Draft
 from designopt.search.plans import Plan, Structure
 from designopt.search.runs import Run
 from designopt.search.schedule import HOT
-from designopt.search.starts import expected_counts
 from designopt.search.timer import Crew, Timer
 from designopt.search.walker import Start
 
@@ -39,7 +38,6 @@ class Session:
         self.random = np.random.default_rng(seed)
         self.findings: list[Finding] = []
         self.cramped = False  # whether random starts fail, so that runs must start from the best
-        self._sizes: dict[Plan, int] = {}
         self.study: Study | None = None
 
     def weigh_by(self, terms: Floats) -> None:
@@ -63,18 +61,10 @@ class Session:
     def leading_plans(self, count: int) -> list[Plan]:
         return [finding.plan for finding in self.ranked()[:count]] or [self.guess]
 
-    def size(self, plan: Plan) -> int:
-        """About how many new observations a design has."""
-        if plan not in self._sizes:
-            dates = max(plan.visits) if self.ground.panel else self.structure.dates
-            counts = expected_counts(self.ground, plan.visits, plan.share, plan.occasions or dates)
-            self._sizes[plan] = max(int(counts.sum()), 1)
-        return self._sizes[plan]
-
-    def run(self, plan: Plan, heat: float, warm: Ints | None = None, tabu: bool = False) -> Run:
+    def run(self, plan: Plan, heat: float, warm: Ints | None = None, tailored: bool = False) -> Run:
         if warm is None and self.cramped and self.best and self.random.random() < 0.8:
             warm = self.best.draft.rows
-        return Run(self.structure, self.ground, plan, heat, self.random.spawn(1)[0], warm, tabu)
+        return Run(self.structure, self.ground, plan, heat, self.random.spawn(1)[0], warm, tailored)
 
     def perform(self, runs: Sequence[Run], timer: Timer) -> list[Draft | None]:
         """Make runs side by side. A lone run has all the threads to itself."""

@@ -18,6 +18,7 @@ from designopt.model.errors import require
 from designopt.model.problem import Problem
 from designopt.search import methods, split
 from designopt.search.annealing import anneal
+from designopt.search.auto import auto
 from designopt.search.draft import to_design, to_rows
 from designopt.search.feasibility import check_rules, check_size
 from designopt.search.interrupts import stopping_on_signals, unless_stopped
@@ -124,7 +125,7 @@ def _method(name: str) -> split.Method:
         from designopt.search.trials import Trials
 
         return Trials()
-    return {"auto": methods.auto, "greedy": methods.greedy, "anneal": methods.anneal}[name]
+    return {"auto": auto, "greedy": methods.greedy, "anneal": methods.anneal}[name]
 
 
 def _join(session: Session, storage: str | Path, stop: threading.Event) -> None:

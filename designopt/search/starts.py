@@ -54,6 +54,16 @@ def expected_counts(ground: Ground, visits: tuple[int, int], share: float, occas
     return np.ceil(wish * min(1, MAX_OBSERVATIONS / max(wish.sum(), 1))).astype(np.int64)
 
 
+def share_of(ground: Ground, rows: Ints) -> float:
+    """About T1's share of what a design spends on observations and sites."""
+    tariff, spent = ground.tariff, []
+    for sample in range(2):
+        sites = rows[rows[:, 0] == sample, 1]
+        each = tariff.observation[sample].mean() + tariff.surcharge[sample].mean()
+        spent.append(len(sites) * each + len(set(sites)) * tariff.site[sample].mean())
+    return float(np.clip(spent[0] / sum(spent), 0.02, 0.98)) if sum(spent) else 0.5
+
+
 def scattered(
     ground: Ground, visits: tuple[int, int], share: float, random: np.random.Generator
 ) -> Start:
