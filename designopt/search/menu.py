@@ -26,8 +26,10 @@ def arms_for(ground: Ground, observations: int, windowed: bool) -> list[Arm]:
     """The moves that can change a design of this size on this ground."""
     rules, tariff = ground.rules, ground.tariff
     sites, dates = max(len(grid.sites) for grid in ground.grids), rules.open_times.sum(axis=1).max()
-    spacing = max(np.sqrt(2 * sites / max(observations, 1)), 2.0)
-    near, soon = _steps(spacing / 2), _steps(dates / 3)
+    cells = max(grid.nearest.size for grid in ground.grids)
+    spacing = max(np.sqrt(2 * cells / max(observations, 1)), 2.0)
+    # Where sites are patchy, the next one worth a shift can lie across a gap.
+    near, soon = _steps(spacing * (1 if cells > 3 * sites else 0.5)), _steps(dates / 3)
     wide = [spacing] if windowed and not ground.panel else [spacing, ANYWHERE]
     fixed = rules.least == rules.most
     resizable = not fixed[OBSERVATIONS : OBSERVATIONS + 2].all()
