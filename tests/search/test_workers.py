@@ -13,7 +13,7 @@ from optuna.trial import TrialState
 
 from designopt import DesignoptError, load_problem, solve
 from tests.search.cases import CHARGED, CHARGED_TOML
-from tests.search.workers import finished, launch, least_value, stored_trials, wait_until
+from tests.search.workers import STALL, finished, launch, least_value, stored_trials, wait_until
 
 PASSWORD = "hush-7c1e"
 
@@ -56,9 +56,13 @@ def storage(request, tmp_path):
 def test_three_workers_survive_one_that_is_killed_in_mid_trial(storage, tmp_path):
     (path := tmp_path / "problem.toml").write_text(CHARGED_TOML)
     words = path, "--method", "optuna", "--jobs", 1, "--time-limit", 600, "--storage", storage
-    workers = [launch(*words, "--json", "--out", tmp_path / f"out{i}") for i in range(3)]
+    workers = [
+        launch(*words, "--json", "--out", tmp_path / f"out{i}", first="" if i else STALL)
+        for i in range(3)
+    ]
     try:
-        for worker in workers:  # a line of progress shows that it has joined
+        assert any("stalled" in line for line in workers[0].stderr)
+        for worker in workers[1:]:  # a line of progress shows that it has joined
             assert any("Searching" in line for line in worker.stderr)
         wait_until(lambda: len(finished(stored_trials(storage))) >= 6, *workers)
         workers[0].kill()
@@ -74,7 +78,8 @@ def test_three_workers_survive_one_that_is_killed_in_mid_trial(storage, tmp_path
     assert [worker.returncode for worker in workers] == [-9, 130, 130]
     trials = stored_trials(storage)
     assert {trial.number for trial in before} <= {trial.number for trial in finished(trials)}
-    assert sum(trial.state == TrialState.RUNNING for trial in trials) <= 3
+    # The dead worker's trial never ends. A stopped one may not wait to report its last.
+    assert 1 <= sum(trial.state == TrialState.RUNNING for trial in trials) <= 3
     for printed, _ in outputs[1:]:
         assert json.loads(printed)["aeer"] <= least_value(before) * (1 + 1e-7)
     rebuilt = solve(load_problem(path), time_limit=0, storage=storage)

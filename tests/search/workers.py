@@ -10,12 +10,27 @@ from optuna.trial import TrialState
 from designopt.search.storage import open_storage
 from designopt.search.study import NAME
 
-COMMAND = sys.executable, "-c", "from designopt.cli import main; main()"
+MAIN = "from designopt.cli import main; main()"
+COMMAND = sys.executable, "-c", MAIN
+
+# A worker that runs this first stalls in its fourth trial, once the storage has that trial.
+STALL = """
+import itertools, sys, time
+from designopt.search import trials
+perform, turns = trials._perform, itertools.count(1)
+def stalling(chooser, *given):
+    if next(turns) == 4:
+        chooser.session.study._tasks.put(lambda: print("stalled", file=sys.stderr, flush=True))
+        time.sleep(600)
+    perform(chooser, *given)
+trials._perform = stalling
+"""
 
 
-def launch(*words, **options):
+def launch(*words, first="", **options):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    return subprocess.Popen([*COMMAND, "search", *map(str, words)], **pipes | options)
+    line = [sys.executable, "-c", first + MAIN, "search", *map(str, words)]
+    return subprocess.Popen(line, **pipes | options)
 
 
 def wait_until(condition, *processes):
