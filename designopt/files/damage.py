@@ -1,6 +1,9 @@
 """Damage in a GIS file that GDAL passes over in silence, reading only what is left."""
 
 import json
+import os
+import zipfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,21 +21,33 @@ _DEPTHS = {
 }
 
 
-def check_whole(path: Path) -> None:
-    """Refuse a file that GDAL has opened, if it would lose features, parts or holes."""
+def check_whole(path: Path, layer: str) -> None:
+    """Refuse a file that GDAL has opened, if a layer would lose features, parts or holes."""
+    if path.suffix.lower() != ".zip":
+        _check_file(path)
+        return
+    # GDAL also unpacks Deflate64, which Python cannot.
+    with suppress(NotImplementedError), zipfile.ZipFile(path) as archive:
+        for member in zipfile.Path(archive).iterdir():
+            if member.stem == layer:
+                _check_file(member)
+
+
+def _check_file(path: Path | zipfile.Path) -> None:
     if path.suffix.lower() == ".shp":
         _check_shapefile(path)
     elif path.suffix.lower() in (".geojson", ".json"):
         _check_geojson(path)
 
 
-def _check_shapefile(path: Path) -> None:
+def _check_shapefile(path: Path | zipfile.Path) -> None:
     with path.open("rb") as file:
         stated = 2 * int.from_bytes(file.read(28)[24:], "big")  # the header counts 16-bit words
-    require(path.stat().st_size >= stated, f"{path} has been cut short; copy or save it again")
+        size = file.seek(0, os.SEEK_END)
+    require(size >= stated, f"{path} has been cut short; copy or save it again")
 
 
-def _check_geojson(path: Path) -> None:
+def _check_geojson(path: Path | zipfile.Path) -> None:
     try:
         content = json.loads(path.read_bytes(), object_hook=_verdict, strict=False)
     except ValueError:  # GDAL also reads what is not one JSON text, such as a feature a line

@@ -5,6 +5,7 @@ import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 
@@ -84,16 +85,17 @@ def _open(path: Path, key: str, name: str | None) -> Any:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # GDAL's remarks on fields that we may never use
             names = [str(layer) for layer, shape in pyogrio.list_layers(path) if shape]
+            require(names, f"{path} holds no shapes; a shapefile needs its .shp and .shx, whole")
             require(
-                name in names if name else len(names) <= 1,
+                name in names if name else len(names) == 1,
                 f"{path} has the layers {listing(names)}; set {key}.layer to one of them",
             )
-            check_whole(path)
-            layer = name or next(iter(names), None)
+            layer = name or names[0]
+            check_whole(path, layer)
             return pyogrio.read_dataframe(path, layer=layer, on_invalid="fix")
     except UnicodeDecodeError:
         raise DesignoptError(f"{path} has text that is not UTF-8; save it again as UTF-8") from None
-    except (DataSourceError, DataLayerError, ShapelyError, ValueError) as error:
+    except (DataSourceError, DataLayerError, ShapelyError, BadZipFile, ValueError) as error:
         reason = str(error).split(";")[0]
         raise DesignoptError(f"{path} cannot be read as a GIS layer: {reason}") from None
 

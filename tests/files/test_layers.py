@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pyproj
 import pytest
@@ -54,6 +55,19 @@ def test_a_shapefile_that_was_cut_short_is_refused(tmp_path):
     path.write_bytes(path.read_bytes()[:-60])
     with pytest.raises(DesignoptError, match="cut short"):
         load({"file": path})
+
+
+@pytest.mark.parametrize(("part", "message"), [("s.shp", "cut short"), ("s.shx", r"\.shx, whole")])
+def test_a_zipped_shapefile_that_was_cut_short_is_refused(tmp_path, part, message):
+    def zipped():
+        return {"file": shutil.make_archive(tmp_path / "parts", "zip", folder)}
+
+    (folder := tmp_path / "parts").mkdir()
+    layer(*shapely.points(range(155_000, 155_010), 463_000)).to_file(folder / "s.shp")
+    assert len(load(zipped()).sites) == 10
+    (folder / part).write_bytes((folder / part).read_bytes()[:-60])
+    with pytest.raises(DesignoptError, match=message):
+        load(zipped())
 
 
 def test_a_geopackage_with_several_layers_needs_one_named(tmp_path):
