@@ -17,6 +17,7 @@ from designopt.fit.fitting import check_options, fit
 from designopt.fit.pilot import Pilot
 from designopt.fit.result import Fit
 from designopt.model.errors import DesignoptError, require
+from designopt.model.frame import crs_text
 
 _NO_LABEL = cells.MISSING - {"none"}  # "none" names a class, as in none, light and severe
 _NO_DATA = 1e30  # rasters mark gaps with the largest floats
@@ -65,7 +66,7 @@ def fit_pilot(
     shared: bool = False,
     method: str = "ml",
     anisotropy: bool = False,
-    crs: str | None = None,
+    crs: str | int | None = None,
     x: str | None = None,
     y: str | None = None,
 ) -> PilotFit:
@@ -76,6 +77,7 @@ def fit_pilot(
     """
     model, method = model and model.lower(), method.lower()
     check_options(model, method)
+    crs = None if crs is None else crs_text(crs)
     survey = read_survey(source, value, label, log, time, crs, x or X, y or Y)
     try:
         found = fit(survey.pilot, model, shared, method, anisotropy)

@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, ValidationInfo
 
 from designopt.files import cells
+from designopt.model.frame import crs_text
 from designopt.model.limits import MAX_OBSERVATIONS, MAX_TIMES
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -119,7 +120,7 @@ Moment = Annotated[float | date, PlainValidator(_moment)]
 Span = Annotated[Many[Moment], AfterValidator(_span)]
 Weekday = Annotated[int, PlainValidator(_weekday)]
 Price = Annotated[float | str, PlainValidator(_price)]
-Crs = Annotated[str, BeforeValidator(lambda crs: f"EPSG:{crs}" if type(crs) is int else str(crs))]
+Crs = Annotated[str, BeforeValidator(crs_text)]
 Site = Annotated[str | list[float], PlainValidator(_site)]
 Where = dict[str, Many[Any]]
 Folded = BeforeValidator(lambda name: cells.plain(name).replace("é", "e"))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,13 @@ _RADIUS = 6_378_137.0
 _ECCENTRICITY_SQUARED = 6.694379990141317e-3
 
 
+def crs_text(crs: object) -> str:
+    """A CRS as a problem file spells it, from that text, an EPSG number or a `pyproj.CRS`."""
+    return f"EPSG:{crs}" if isinstance(crs, Integral) else str(crs)
+
+
 def is_planar(crs: str | None) -> bool:
-    return crs is None or str(crs).strip().lower() == "planar"
+    return crs is None or crs.strip().lower() == "planar"
 
 
 @lru_cache(maxsize=32)
@@ -67,7 +73,6 @@ class Frame:
         """Measure in the projection where it is within 1% of scale at `xy`, else by chords."""
         if is_planar(crs):
             return cls()
-        crs = f"EPSG:{crs}" if isinstance(crs, int) else crs
         system = parse_crs(crs)
         require(
             system.is_geographic or system.is_projected,

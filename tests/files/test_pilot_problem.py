@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pyproj
 import pytest
 
 from designopt import DesignoptError, fit_pilot, write_problem
@@ -56,3 +57,9 @@ def test_the_campaign_spans_whole_cycles_and_meets_them_at_many_phases(tmp_path,
     assert check.figures["period"] == pytest.approx(period, rel=0.05)
     assert check.figures["share"] == pytest.approx(1.125 / 5.125, abs=0.07)
     assert abs(np.exp(2j * np.pi * problem.times.values / period).mean()) < 0.06
+
+
+@pytest.mark.parametrize("crs", [28992, np.int64(28992), pyproj.CRS(28992)])
+def test_a_crs_is_written_as_its_code_however_it_was_given(tmp_path, crs):
+    _, problem = written(table(simulate(sites=20)), tmp_path, crs=crs)
+    assert problem.sites.frame.crs == "EPSG:28992"
