@@ -1,9 +1,11 @@
 """The candidate times."""
 
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from designopt.model.arrays import Floats, Ints
 from designopt.model.errors import require
@@ -14,9 +16,19 @@ SECONDS_A_DAY = 86_400
 TimeKind = Literal["number", "date", "datetime"]
 
 
-def as_days(times: Any) -> Floats:
-    """Numbers as they are, and NumPy's or pandas' dates as days since 1970, whatever their unit."""
+def _array(times: Any) -> NDArray[Any]:
+    """Times as an array, with Python's and pandas' dates as NumPy's."""
     times = np.asarray(times)
+    if times.dtype != object or not all(isinstance(time, date) for time in times.flat):
+        return times
+    zoned = any(getattr(time, "tzinfo", None) for time in times.flat)
+    require(not zoned, "times must be clock times with no UTC offset; drop their time zone")
+    return times.astype("datetime64[us]")
+
+
+def as_days(times: Any) -> Floats:
+    """Numbers as they are, and dates as days since 1970, whatever their unit."""
+    times = _array(times)
     if times.dtype.kind == "M":
         times = (times - np.datetime64(0, "D")) / np.timedelta64(1, "D")
     elif times.dtype.kind == "m":
@@ -32,7 +44,7 @@ class Times:
     kind: TimeKind = "number"
 
     def __post_init__(self) -> None:
-        dated = np.asarray(self.values).dtype.kind == "M"
+        dated = _array(self.values).dtype.kind == "M"
         object.__setattr__(self, "values", as_days(self.values))
         if dated:
             object.__setattr__(self, "kind", "datetime" if (self.values % 1).any() else "date")

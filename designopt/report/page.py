@@ -22,6 +22,7 @@ from designopt.model.correlation import Factor
 from designopt.model.design import SAMPLES, Design
 from designopt.model.errors import require
 from designopt.model.problem import Problem
+from designopt.model.sample import COUNTS
 from designopt.report.interactive import interactive_map
 from designopt.report.maps import draw_schedule
 from designopt.report.style import COLOURS
@@ -30,7 +31,6 @@ from designopt.report.visits import schedule
 from designopt.report.words import MISLEADING
 
 _LISTED = 60  # sites named in a row of the schedule
-_COUNTS = "n_sites", "n_times", "n_observations", "min_sites", "max_sites", "max_visits"
 
 
 def write_report(
@@ -182,7 +182,7 @@ def _rules(problem: Problem) -> list[str]:
         if value := getattr(problem, key):
             rules.append(f"{key} = {value}".removesuffix(".0"))
     for key, sample, by_site in zip(SAMPLES, problem.samples, problem.site_rules, strict=True):
-        rules += [f"{key}.{name} = {n}" for name in _COUNTS if (n := getattr(sample, name))]
+        rules += [f"{key}.{name} = {n}" for name in COUNTS if (n := getattr(sample, name))]
         if sample.required:
             rules.append(f"{key} has {counted(len(sample.required), 'required site')}")
         rules += [*by_site, *sample.time_rules]

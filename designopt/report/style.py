@@ -37,9 +37,10 @@ def tidy(axes: "Axes") -> None:
 def save_figure(figure: "Figure", path: str | Path) -> None:
     """Write a picture whole, in the format that the suffix names."""
     path = Path(path)
-    suffix = path.suffix.lower()
+    kind = path.suffix[1:].lower()
     require(
-        suffix in PICTURES, f"{path} names no picture; end it with one of {', '.join(PICTURES)}"
+        kind in figure.canvas.get_supported_filetypes(),
+        f"{path} names no picture; end it with a suffix such as {', '.join(PICTURES)}",
     )
     with whole_file(path) as draft:
-        figure.savefig(draft, format=suffix[1:], dpi=DPI, facecolor="white")
+        figure.savefig(draft, format=kind, dpi=DPI, facecolor="white")

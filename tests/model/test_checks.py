@@ -17,6 +17,7 @@ from designopt import (
 )
 
 MODEL = Correlation(Factor("exponential", 2))
+DATES = pd.date_range("2027-05-03", periods=2)
 
 
 def problem(prices=None, **sample):
@@ -35,6 +36,7 @@ def problem(prices=None, **sample):
         (lambda: problem(Prices(site=np.ones(4))), r"cost.site.*\(2, 9\)"),
         (lambda: Sites([[0, 0], [1, 0], [0, 0]]), "distinct"),
         (lambda: Sites([[0, 0], [1, 0]], ids=["a"]), "each of 2 sites"),
+        (lambda: Times(pd.date_range("2027-05-03", periods=2, tz="UTC")), "no UTC offset"),
     ],
 )
 def test_refusals(build, message):
@@ -50,9 +52,8 @@ def test_ids_go_by_position_whatever_their_index():
     assert Sites([[0, 0], [1, 0]], ids=pd.Series(["a", "b"], [1, 0])).names([0]) == ["a"]
 
 
-@pytest.mark.parametrize("unit", ["s", "ns"])
-def test_dates_become_days_whatever_their_unit(unit):
-    dates = pd.date_range("2027-05-03", periods=2, unit=unit)
+@pytest.mark.parametrize("dates", [DATES.as_unit("s"), DATES.as_unit("ns"), [*DATES], DATES.date])
+def test_dates_become_days_whatever_their_unit_or_type(dates):
     times = Times(dates)
     assert times.labels(times.values) == ["2027-05-03", "2027-05-04"]
     assert Design([0, 1], np.eye(2), dates).time.tolist() == times.values.tolist()

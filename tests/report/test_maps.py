@@ -93,9 +93,13 @@ def test_existing_observations_alone_get_a_map():
     assert figure.legends[0].get_texts()[2].get_text() == "T1 existing: 3 sites"
 
 
-def test_a_picture_needs_a_format(tmp_path):
+def test_a_picture_needs_a_format_and_takes_any_of_matplotlibs(tmp_path):
+    evaluation = evaluate(campaign(), crew_design(campaign()))
     with pytest.raises(DesignoptError, match=r"\.png"):
-        save_map(evaluate(campaign(), crew_design(campaign())), tmp_path / "map")
+        save_map(evaluation, tmp_path / "map")
+    save_map(evaluation, tmp_path / "map.tif")
+    with Image.open(tmp_path / "map.tif") as picture:
+        assert picture.format == "TIFF"
 
 
 def test_a_study_area_in_a_corner_of_the_candidates_fills_the_map():
