@@ -134,6 +134,8 @@ class Ladder:
         """The highest budget worth a search: past it designs outgrow the limits, or the rules."""
         top = max(self.searched)
         dearest = max(self.rungs, key=lambda rung: rung.cost)
+        if not len(dearest.design):  # with existing data, a budget may buy nothing yet
+            return math.inf
         if dearest.cost < top / 2 or not dearest.cost:
             return top
         return max(top, dearest.cost * 0.8 * MAX_OBSERVATIONS / len(dearest.design))
@@ -156,9 +158,11 @@ class Ladder:
             if self.cheapest(target, loss) or self.most <= top:
                 return
             self.search(min(2 * top, self.most))
-            # Gains at best halve with each doubling, so all still to come is about the last one.
+            # Once new observations outnumber existing ones, gains at best halve with each
+            # doubling, so all still to come is about the last one.
             after = min(map(loss, self.rungs))
-            if after - 4 * (before - after) > target:
+            outgrown = len(self.rungs[-1].design) >= len(self.problem.existing)
+            if outgrown and after - 4 * (before - after) > target:
                 return
 
     def cheapest(self, target: float, loss: Loss) -> Evaluation | None:

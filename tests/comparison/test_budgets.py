@@ -4,7 +4,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from designopt import DesignoptError, Prices, evaluate, frontier
+from designopt import (
+    Correlation,
+    Design,
+    DesignoptError,
+    Factor,
+    Prices,
+    Problem,
+    Sample,
+    Sites,
+    evaluate,
+    frontier,
+)
 from designopt.files.problem import load_example
 from designopt.report.findings import frontier_findings
 from tests.fieldwork import campaign
@@ -63,6 +74,17 @@ def test_a_target_out_of_reach_is_news_and_no_error(target, status, words):
     curve = frontier(campaign(), [120], **target, **QUICK)
     assert (curve.target.status, curve.target.evaluation) == (status, None)
     assert words in str(frontier_findings(curve))
+
+
+@pytest.mark.parametrize("budget", [0.5, 1])
+def test_a_target_is_reached_though_existing_data_dwarf_the_first_budgets(budget):
+    sites, sample = Sites.lattice(12, 12), Sample(Correlation(Factor("spherical", 0.5)))
+    old = Design(np.arange(40) % 2, sites.xy[:40], np.zeros(40))
+    problem = Problem(sites, (sample, sample), delta=2, budget=budget, existing=old)
+    half = 0.501 * evaluate(problem, Design.empty()).aeer
+    target = frontier(problem, [budget], target_aeer=half, time_limit=0.01).target
+    assert target.status == "met"
+    assert target.evaluation.cost == 40  # independent observations: as many again
 
 
 def test_exact_counts_give_way_to_the_budget():
