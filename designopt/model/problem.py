@@ -161,8 +161,10 @@ class Problem:
         xy = np.concatenate([self.snapped_existing.xy[old], design.xy[rows]])
         times = np.concatenate([self.snapped_existing.time[old], design.time[rows]])
         rows = np.concatenate([np.full(old.sum(), -1), rows])
-        if not all(case.correlations[index].nugget for case in self.cases):
-            keep = np.sort(np.unique(np.column_stack([xy, times]), axis=0, return_index=True)[1])
+        models = [case.correlations[index] for case in self.cases]
+        if not all(model.nugget for model in models):
+            keys = np.column_stack([xy, times]) if all(model.time for model in models) else xy
+            keep = np.sort(np.unique(keys, axis=0, return_index=True)[1])
             xy, times, rows = xy[keep], times[keep], rows[keep]
         return Training(self.sites.frame.measure(xy), times, rows)
 

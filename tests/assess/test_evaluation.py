@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from designopt import Correlation, DesignoptError, Factor, Prices, Scenario, evaluate
+from designopt import Correlation, DesignoptError, Factor, Prices, Scenario, Times, evaluate
 from designopt.files.designs import read_design
 from designopt.files.problem import load_problem
 from tests.assess.builders import MODEL, ROWS, design, problem
@@ -35,6 +35,13 @@ def test_existing_observations_count_but_cost_nothing():
 def test_a_repeated_row_is_a_replicate_only_with_a_nugget(model, count):
     rounded = 0, 1e-9, 0, 0
     assert evaluate(problem(model=model), design(*ROWS, rounded)).n == (count, 2)
+
+
+def test_without_a_time_model_a_second_visit_is_a_repeat():
+    timeless = problem(model=Correlation(MODEL.space), times=Times())
+    figures = evaluate(timeless, design(*ROWS, (0, 0, 0, 9)))
+    assert figures.aeer == evaluate(timeless, design(*((*row[:3], 0) for row in ROWS))).aeer
+    assert figures.broken
 
 
 def test_scenarios_give_weighted_means():
