@@ -10,13 +10,11 @@ from zipfile import BadZipFile
 import numpy as np
 
 from designopt.files.damage import check_whole
-from designopt.files.reading import frame_table
+from designopt.files.reading import LAYERS, frame_table
 from designopt.files.table import Table, listing
 from designopt.model.arrays import Floats, Ints, Mask
 from designopt.model.errors import DesignoptError, require
 from designopt.model.frame import parse_crs
-
-SUFFIXES = (".geojson", ".json", ".gpkg", ".shp", ".zip", ".fgb", ".kml", ".gpx")
 
 log = logging.getLogger("designopt")
 
@@ -42,7 +40,7 @@ class Layer:
 
 def is_layer(source: Any) -> bool:
     if isinstance(source, Path):
-        return source.suffix.lower() in SUFFIXES
+        return source.suffix.lower() in LAYERS
     return hasattr(source, "to_crs")
 
 
@@ -52,7 +50,7 @@ def read_layer(source: Any, key: str, name: str | None = None, crs: str | None =
 
     require(
         is_layer(source),
-        f"{key}.file must be a GIS layer ({', '.join(SUFFIXES)}) or a GeoDataFrame",
+        f"{key}.file must be a GIS layer ({', '.join(LAYERS)}) or a GeoDataFrame",
     )
     is_file = isinstance(source, Path)
     label, features = (str(source), _open(source, key, name)) if is_file else (key, source)

@@ -19,6 +19,7 @@ from designopt.files.table import Column, Table, find_column, no_column
 from designopt.model.errors import DesignoptError, require
 from designopt.model.limits import MAX_SITES, check_limit
 
+LAYERS = (".geojson", ".json", ".gpkg", ".shp", ".zip", ".fgb", ".kml", ".gpx")
 SEPARATORS = ",;\t| "
 HEADER_ROWS = 100  # how far down a header is looked for
 SMALL = 1 << 19  # bytes that the csv module reads in less time than pandas takes to import
@@ -54,8 +55,8 @@ def read_table(
     if isinstance(source, str | Path):
         path = Path(source)
         require(
-            path.suffix.lower() not in (".xls", ".ods"),
-            f"{path} is in a format that is not read; save it as .xlsx or CSV",
+            path.suffix.lower() not in (".xls", ".ods", *LAYERS),
+            f"{path} is in a format that is not read as a table; save it as .xlsx or CSV",
         )
         with reading(path):
             if path.suffix.lower() in (".xlsx", ".xlsm"):

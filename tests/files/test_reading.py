@@ -125,6 +125,7 @@ def test_true_numbers_stay_so_beside_decimal_commas(tmp_path):
         ("t.csv", b"id,x\na,1,5\n", "row 2 has more cells"),
         ("t.xlsx", b"id,x\n", "not an xlsx workbook"),
         ("t.xls", b"", "save it as .xlsx"),
+        ("t.gpkg", b"CREATE TABLE t ( id x )", "not read as a table"),
     ],
 )
 def test_files_that_are_no_such_table(tmp_path, name, content, message):
