@@ -66,7 +66,7 @@ def anneal(chain: Chain, until: float) -> None:
     window = chain.window
     if not window.room:
         _walk(chain, 2**62, until)
-    while chain.state.work < until:
+    while chain.state.work < until and chain.ledger.total.used:  # an empty window counts no work
         open_window(chain)
         _walk(
             chain, window.moves * (chain.blocks[0].count.held + chain.blocks[1].count.held), until

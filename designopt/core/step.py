@@ -81,7 +81,10 @@ def add(chain: Chain, sample: int, site: int, time: int) -> bool:
     number = register(ledger, site, time)
     if number == NOBODY:
         return False
-    stop = best_stop(ground, ledger, number) if ground.tariff.travel else NOBODY
+    stop = NOBODY
+    if ground.tariff.travel:
+        stop = best_stop(ground, ledger, number)
+        chain.state.work += 5 * (ledger.at_time[0, time] + ledger.at_time[1, time])
     enter(ground, ledger, number, sample, stop)
     chain.come[chain.state.adds] = number
     chain.state.adds += 1

@@ -58,6 +58,20 @@ def _aim(chain: Chain) -> None:
                 break
         radius = (low + high) / 2 if high < math.inf else 1.3 * radius
     window.radius = low
+    if not low:
+        _thin_centre(chain, centre)
+
+
+@inner
+def _thin_centre(chain: Chain, centre: int) -> None:
+    """No radius parts the visits to one site. Those that a block cannot hold stay frozen."""
+    used, room = chain.ledger.total.used, len(chain.blocks[0].member)
+    for turn in range(used):
+        number = (centre + turn) % used
+        if chain.square[number] == 0:
+            room -= 1
+            if room < 0:
+                chain.square[number] = math.inf
 
 
 @inner

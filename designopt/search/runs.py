@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from designopt.assess.routes import route
+from designopt.assess.routes import WINDOW, route
 from designopt.core.ground import OCCASIONS, TIMES, Ground
 from designopt.model.arrays import Ints, Mask
 from designopt.search.annealing import anneal, cool, move_seconds
@@ -24,6 +24,8 @@ from designopt.search.walker import Start, Walker
 _NEARLY_ALL = 0.6  # of the occasions
 _PANEL_SETUP = 0.02  # seconds that a detour through a panel needs at least
 _DATE_MOVES = 800  # for each date of a panel
+_PAIR_SECONDS = 2e-7  # of routing, for each pair of stops
+_MOMENT = 0.03  # seconds by which routing, which cannot be cut short, may overrun
 
 
 @dataclass
@@ -79,9 +81,10 @@ class Run:
         draft = self._improve(ground, start, heat, timer.share(0.75))
         if not draft or not timer.left:
             return draft
-        problem = self.structure.problem
-        routed = Start.of(to_rows(problem, route(problem, to_design(problem, draft.rows))))
-        return self._improve(ground, routed, min(heat, COOL), timer) or draft
+        problem, rows = self.structure.problem, draft.rows
+        if _routing_seconds(rows) < timer.left + _MOMENT:
+            rows = to_rows(problem, route(problem, to_design(problem, rows)))
+        return self._improve(ground, Start.of(rows), min(heat, COOL), timer) or draft
 
     def _nearly_a_panel(self) -> bool:
         """Whether charged sites are visited on most of the occasions."""
@@ -173,6 +176,11 @@ class Run:
         if not walker.feasible:
             return dates
         return dates_of(draft.rows if draft else walker.rows, dates.shape[1])
+
+
+def _routing_seconds(rows: Ints) -> float:
+    stops = np.bincount(rows[:, 2])
+    return _PAIR_SECONDS * float(stops @ stops.clip(max=WINDOW))
 
 
 def _with_rules(ground: Ground, **rules: Ints | Mask | float) -> Ground:

@@ -1,14 +1,19 @@
 """Windowed runs, on counted work so that a busy machine changes nothing."""
 
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from designopt import Correlation, Factor, Problem, Sample, Sites, Times, evaluate
+from designopt import Correlation, Design, Factor, Problem, Sample, Sites, Times, evaluate, solve
+from designopt.core import entry
 from designopt.core.ground import lay_ground
+from designopt.model.travel import Travel
+from designopt.search import runs
 from designopt.search.annealing import anneal
 from designopt.search.draft import to_design
+from designopt.search.frozen import WindowWalker
 from designopt.search.schedule import HOT
 from designopt.search.starts import scattered
 from designopt.search.sweeps import anneal_in_windows
@@ -49,3 +54,22 @@ def test_windows_value_a_design_closely_and_match_a_dense_chain():
     draft, windowed = run(problem, 0.3)
     assert draft.sizes[0, :2] == pytest.approx(windowed.ess, rel=1e-4)
     assert windowed.aeer == pytest.approx(run(problem, 0.3, anneal)[1].aeer, rel=2e-3)
+
+
+def test_a_window_holds_no_more_of_a_stations_long_record_than_it_has_room_for():
+    record = Design([0] * 100, [[5, 5]] * 100, -1.0 - np.arange(100))
+    ground = lay_ground(replace(field(40, 20), existing=record))
+    walker, timer = WindowWalker(ground, 20, 0, 44), Timer(1, False, threading.Event())
+    walker.start(scattered(ground, (1, 1), 0.5, np.random.default_rng(0)), timer)
+    walker.window.speed, block, held = 0.0, walker.chain.blocks[0], []
+    for _ in range(20):
+        walker.run(entry.ANNEAL, 1e-9, timer)
+        held.append(block.count.held)
+    assert max(held) == len(block.member)
+
+
+def test_long_tours_are_not_routed_in_a_run_too_short_for_that(little_work, monkeypatch):
+    little_work(0.1)
+    problem = replace(field(60, 1000), times=Times(), travel=Travel(np.zeros(2), 0.05))
+    monkeypatch.setattr(runs, "route", lambda *_: pytest.fail("routed"))
+    assert solve(problem, jobs=1).broken == []
