@@ -10,9 +10,7 @@ from designopt.search.schedule import swaps_are_free
 from designopt.search.timer import Timer
 from designopt.search.walker import Start, Walker
 
-_MOST_SWAPS = (
-    200_000  # observations by candidates by layers; past this, annealing's steps go further
-)
+_MOST_SWAPS = 200_000  # observations by candidates by layers; past this, annealing goes further
 _SWAP_SECONDS = 4e-10
 _LEAST_STEPS = 2  # for each observation
 _SETTLING = 0.12  # of the time
@@ -32,6 +30,7 @@ def tabu_search(
     walker = Walker(ground, start.size, int(random.integers(2**63)))
     walker.load(start, timer)
     cool(walker, heat, timer.share(_SETTLING))
+    walker.state.ceiling = ground.rules.budget  # a very brief anneal ends with it still soft
     with walker.tables(int(candidate_counts(ground).max())):
         walker.run(entry.TABULATE, 0.0, timer)
         steps = timer.take(max(timer.left - closing_seconds(ground, start.size), 0))
