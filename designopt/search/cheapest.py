@@ -25,8 +25,9 @@ from designopt.search.timer import Timer
 from designopt.search.walker import Start, Walker
 
 _SHAPES_TRIED = 8
-_REPAIR_SECONDS = 0.03
-_LARGE = 500  # observations from which the first construction that works will do
+_BUILDING_SECONDS, _REPAIR_SECONDS = 2.0, 0.03
+_LARGE = 500  # observations from which the first construction will do, unless it is a near miss
+_NEAR = 1.25  # times the budget
 _MOST_CELLS = 300  # sites by times, in an integer programme
 _SPARES = 3  # cheap times on a shortlist for each sample, and twice as many sites
 
@@ -41,7 +42,7 @@ def cheapest(problem: Problem, ground: Ground) -> Draft:
     """Quick constructions first. Before a refusal, an integer programme has its say."""
     unlimited = ground._replace(rules=ground.rules._replace(budget=math.inf))
     timer = Timer(math.inf, False, threading.Event())
-    found, failed = _constructions(unlimited, timer)
+    found, failed = _constructions(unlimited, timer, ground.rules.budget)
     if not found and not ground.panel:
         repairs = (_repair(unlimited, rows, timer) for rows in failed[:: 1 + len(failed) // 6])
         found += islice(filter(None, repairs), 1)
@@ -61,9 +62,17 @@ def cheapest(problem: Problem, ground: Ground) -> Draft:
     return min(found, key=lambda draft: draft.cost)
 
 
-def _constructions(ground: Ground, timer: Timer) -> tuple[list[Draft], list[Ints]]:
+def near_miss(cost: float, budget: float) -> bool:
+    """Whether a design is over the budget by so little that a cheaper one may well fit."""
+    return budget < cost < _NEAR * budget
+
+
+def _constructions(
+    ground: Ground, timer: Timer, budget: float = math.inf
+) -> tuple[list[Draft], list[Ints]]:
     """The skeletons of the cheapest shapes: those that keep the rules, and the rest."""
     random, found, failed = np.random.default_rng(0), [], []
+    timer = timer.take(_BUILDING_SECONDS)
     for pair, thrifty in product(islice(pairings(ground, False), _SHAPES_TRIED), (True, False)):
         for packed in False, True:
             rows = skeleton(ground, pair, random, thrifty, packed)
@@ -72,7 +81,8 @@ def _constructions(ground: Ground, timer: Timer) -> tuple[list[Draft], list[Ints
                 found.append(draft)
                 break
             failed.append(rows)
-        if found and len(found[0].rows) > _LARGE:
+        large = found and len(found[0].rows) > _LARGE
+        if not timer.left or (large and not near_miss(min(d.cost for d in found), budget)):
             break
     return found, failed
 

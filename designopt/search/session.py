@@ -11,8 +11,9 @@ from designopt.model.arrays import Floats, Ints
 from designopt.model.errors import DesignoptError
 from designopt.model.problem import Problem
 from designopt.search.annealing import anneal
-from designopt.search.cheapest import cheapest
+from designopt.search.cheapest import cheapest, near_miss
 from designopt.search.draft import Draft
+from designopt.search.interrupts import unless_stopped
 from designopt.search.plans import Plan, Structure
 from designopt.search.runs import Run
 from designopt.search.schedule import HOT
@@ -85,16 +86,17 @@ class Session:
         if len(self.findings) > 200:
             self.findings = self.ranked()[:100]
 
-    def rescue(self) -> None:
+    def rescue(self, stop: threading.Event) -> None:
         """When runs find nothing feasible, fall back on the cheapest design, or say why not."""
-        least = cheapest(self.problem, self.ground)
+        least = unless_stopped(lambda: cheapest(self.problem, self.ground), stop)
         cost, budget = least.cost, self.problem.budget
         draft = least if cost <= self.ground.rules.budget else None
-        if draft is None and (self.problem.travel or self.problem.min_distance):
+        rough = self.problem.travel or self.problem.min_distance or near_miss(cost, budget)
+        if draft is None and rough:
             # Here the cheapest design is a search of its own, which the rising price steers.
             timer = Timer(_RESCUE_SECONDS, False, threading.Event())
             draft = anneal(self.ground, Start.of(least.rows), HOT, timer, self.random)
-        if draft is None:
+        if draft is None or not self.structure.allows(draft.rows):
             raise DesignoptError(
                 f"budget = {budget:,.10g} buys no design: the cheapest one found that keeps the "
                 f"rules costs {cost:,.10g}; raise the budget, or lower the counts or prices"

@@ -98,7 +98,7 @@ def skeleton(
     visits = _visits(ground, pair, dates)
     for sample in np.argsort([len(grid.sites) for grid in ground.grids]):
         ranked = _ranked_sites(ground, sample, pair, dates[sample], random, thrifty, packed)
-        lacking = pair[sample].sites - len(required[sample])
+        lacking = visits[sample].max(initial=pair[sample].sites) - len(required[sample])
         fresh = _apart(ground, ranked[~np.isin(ranked, taken)], taken, lacking)
         sites, taken = np.concatenate([required[sample], fresh]), np.concatenate([taken, fresh])
         # Each time takes the next sites in turn, so the sites are loaded evenly.
@@ -114,7 +114,10 @@ def _visits(ground: Ground, pair: tuple[Shape, Shape], dates: list[Ints]) -> dic
     room, visits = ground.rules.max_per_occasion.copy(), {}
     for sample in np.argsort([len(own) for own in dates]):
         shape, own = pair[sample], dates[sample]
-        visits[sample] = _loads(room[own].clip(max=shape.sites), shape.observations)
+        free = room[own].clip(max=shape.sites)
+        if free.sum() < shape.observations and not ground.panel:  # emptier dates need more sites
+            free = room[own].clip(max=ground.rules.most[SITES + sample])
+        visits[sample] = _loads(free, shape.observations)
         room[own] -= visits[sample]
     return visits
 
@@ -197,13 +200,15 @@ def _apart(ground: Ground, ranked: Ints, taken: Ints, count: int) -> Ints:
     if not gap or count <= 0:
         return ranked[: max(count, 0)]
     chosen: list[int] = []
+    old = ground.existing[:, 1]  # these bar nothing: the masks already keep new sites clear of them
     for start in range(0, len(ranked), _CHUNK):
         chunk = ranked[start : start + _CHUNK]
-        others: Floats = points[np.append(taken, chosen).astype(np.int64)]
+        others: Floats = points[np.setdiff1d(np.append(taken, chosen), old).astype(np.int64)]
         low, high = points[chunk].min(axis=0) - gap, points[chunk].max(axis=0) + gap
         others = others[((others >= low) & (others <= high)).all(axis=1)]
         chunk = chunk[(distances(points[chunk], others) >= gap).all(axis=1)]
         clear, free = distances(points[chunk], points[chunk]) >= gap, np.ones(len(chunk), bool)
+        clear[np.isin(chunk, old)] = True
         for at, site in enumerate(chunk):
             if free[at]:
                 chosen.append(site)

@@ -59,8 +59,8 @@ def solve(
     seconds, or of Optuna trials, uses the journal file `checkpoint` in the same way.
 
     `progress` is called with the share of the work done and the best AEER so far. Ctrl-C, SIGTERM
-    or setting `stop` returns the best design so far, marked `interrupted`. While the search is
-    still being compiled there is none, and KeyboardInterrupt is raised.
+    or setting `stop` returns the best design so far, marked `interrupted`. If there is none
+    within a moment, as while the search is being compiled, KeyboardInterrupt is raised.
     """
     _check_options(method, time_limit, seed, jobs)
     check_rules(problem)

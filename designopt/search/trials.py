@@ -30,9 +30,9 @@ class Trials:
         while (trying.left or not session.best) and (batch := chooser.ask(trying)):
             _perform(chooser, batch, first, trying)
             if not session.best:
-                session.rescue()
+                session.rescue(timer.stop)
         if not session.best:  # other workers have spent every choice, and found nothing
-            session.rescue()
+            session.rescue(timer.stop)
         while timer.left and (best := session.best):
             runs = [session.run(best.plan, WARM, best.draft.rows) for _ in range(session.crew.jobs)]
             session.perform(runs, timer.take(max(_REST * first, 0.01)))

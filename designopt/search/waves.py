@@ -61,7 +61,7 @@ def wave(
     ]
     drafts = session.perform(runs, timer)
     if session.best is None:
-        session.rescue()
+        session.rescue(timer.stop)
     return [(run, draft) for run, draft in zip(runs, drafts, strict=True) if draft]
 
 
