@@ -46,6 +46,7 @@ class Curves(NamedTuple):
     shift: int  # low bits of a squared lag that lie within its piece
     reach: float  # in space
     memory: float  # in time
+    lasts: bool  # whether visits to one site correlate however far apart in time
     max_trace: float
 
 
@@ -96,6 +97,7 @@ def tabulate(layers: Sequence[Layer], times: Floats, max_trace: float = MAX_TRAC
         shift=52 - bits,
         reach=max(model.space.reach(_FELT) for model in models),
         memory=max(factor.reach(_FELT) for factor in clocks),
+        lasts=any(model.site_effect > 0 for model in models),
         max_trace=float(max_trace),
     )
 

@@ -88,7 +88,8 @@ def _gather_halos(chain: Chain) -> None:
         curves, slot = block.curves, block.count.halo
         if apart > (window.radius + curves.reach) ** 2:
             continue
-        if abs(time[number] - window.time) <= duration + curves.memory:
+        recent = abs(time[number] - window.time) <= duration + curves.memory
+        if recent or (curves.lasts and apart <= limit):
             point = ground.points[ledger.site[number]]
             settle_in(curves, block.halo, slot, point, ledger.time[number])
             for layer in range(len(block.value)):

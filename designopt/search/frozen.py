@@ -99,7 +99,8 @@ class WindowWalker(Walker):
         for sample, curves in enumerate(self.ground.curves):
             numbers = np.flatnonzero(chain.ledger.sample == sample)
             chart = chain.chart[:, numbers]
-            reaches = _FULL_REACH * np.array([curves.reach, curves.reach, curves.memory])
+            memory = math.inf if curves.lasts else curves.memory
+            reaches = _FULL_REACH * np.array([curves.reach, curves.reach, memory])
             axis = np.argmax(np.ptp(chart, axis=1) / reaches) if len(numbers) else 0
             order = np.argsort(chart[axis])
             along = chart[axis, order]

@@ -73,3 +73,11 @@ def test_long_tours_are_not_routed_in_a_run_too_short_for_that(little_work, monk
     problem = replace(field(60, 1000), times=Times(), travel=Travel(np.zeros(2), 0.05))
     monkeypatch.setattr(runs, "route", lambda *_: pytest.fail("routed"))
     assert solve(problem, jobs=1).broken == []
+
+
+def test_windows_feel_a_site_effect_however_long_ago_the_visit():
+    model = Correlation(Factor("exponential", 1), Factor("exponential", 0.2), site_effect=0.2)
+    problem = Problem(Sites.lattice(9, 9), (Sample(model),) * 2, 2, budget=240)
+    draft, windowed = run(replace(problem, times=Times(np.arange(40))), 0.1)
+    assert draft.sizes[0, :2] == pytest.approx(windowed.ess, rel=1e-3)
+    assert len(set(draft.rows[:, 1])) == 81
