@@ -17,6 +17,7 @@ _OPTIONS = 16  # numbers of visits, and of occasions, that are tried
 _SHARES = np.array([0.5, 0.42, 0.58, 0.34, 0.66, 0.24, 0.76])
 _EDGES = np.concatenate([np.arange(0.5, 4), np.geomspace(4.5, 400, 12)])  # of rings, in spacings
 _RINGS, _WIDTHS = (_EDGES[1:] + _EDGES[:-1]) / 2, np.diff(_EDGES)
+_UNAFFORDABLE = 1e3  # far above any AEER
 _TRIANGULAR = 1.075  # the spacing of a triangular mesh, against a square one as dense
 _GAPS = np.geomspace(50, 1e-3, 36)  # between sites, as shares of half the region's perimeter
 
@@ -49,6 +50,8 @@ def best_structure(
                 loss[..., sample] += terms[sample] * variance
     # 1 / (N - 2) is split between the samples as if they were of a size.
     loss += ground.terms[:, 2].sum() / (4 * sites * repeats)
+    if ground.panel:  # visits that not even one site can afford come last
+        loss += np.maximum(repeats / counts - 1, 0) * _UNAFFORDABLE
     total = loss.min(axis=2).sum(axis=-1)
     when, share = np.unravel_index(total.argmin(), total.shape)
     first, second = options[loss[when, share].argmin(axis=0), [0, 1]].tolist()

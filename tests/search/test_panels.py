@@ -22,6 +22,7 @@ from designopt.search.plans import Structure
 from designopt.search.runs import Run
 from designopt.search.schedule import HOT
 from designopt.search.timer import Timer
+from tests.search.cases import KINDS
 
 MODEL = Correlation(Factor("exponential", 4), Factor("exponential", 3), 0.1, 0.05)
 PANEL = Problem(
@@ -82,3 +83,8 @@ def test_a_calendar_finds_the_best_of_uneven_dates_and_shuns_a_dear_one():
     best = max(size(np.array(dates)) for dates in itertools.combinations(times, 4))
     assert (first == second).all() and 5 not in times[first]
     assert size(times[first]) > 0.98 * best
+
+
+def test_the_first_plan_has_no_more_visits_than_the_budget_buys():
+    problem = replace(KINDS["panel"], times=Times(np.arange(2000)), prices=Prices(1, site=60))
+    assert sum(Structure(problem, lay_ground(problem)).guess().visits) <= problem.budget
