@@ -67,6 +67,8 @@ class Scenario:
     name: str = ""
 
     def __post_init__(self) -> None:
+        for name in "delta", "prior", "weight":  # NumPy's float32 would round every figure
+            object.__setattr__(self, name, float(getattr(self, name)))
         require(0 < self.delta < math.inf, f"delta must be above 0, not {self.delta}")
         require(0 < self.prior < 1, f"prior must lie between 0 and 1, not {self.prior}")
         require(0 < self.weight < math.inf, f"weight must be above 0, not {self.weight}")

@@ -125,6 +125,14 @@ def _check_required(problem: Problem) -> None:
                 raise DesignoptError(
                     f"{key}'s required site {name(site)} is ruled out by {rule}; drop one"
                 )
+    for key, sample, times in zip(SAMPLES, problem.samples, problem.open_times, strict=True):
+        for site in sorted(set(sample.required).intersection(problem.existing_sites)):
+            dated = problem.times.locate(problem.existing.time[problem.existing_sites == site])
+            require(
+                not np.isin(np.flatnonzero(times), dated).all(),
+                f"{key}'s required site {name(site)} already has an existing observation at every "
+                f"time; drop it from {key}.required, or add times",
+            )
     first, second = (set(sample.required) for sample in problem.samples)
     if both := first & second:
         raise DesignoptError(

@@ -65,3 +65,11 @@ def test_prices_vary_by_sample_site_and_time_and_reach_places_off_the_grid():
 def test_too_few_observations_are_refused(rows, message):
     with pytest.raises(DesignoptError, match=message):
         evaluate(problem(), design(*rows)).as_dict()
+
+
+def test_single_precision_parameters_give_the_same_plain_figures():
+    single, double = (
+        evaluate(problem(delta=kind(1.5), prior=kind(0.25)), design(*ROWS)).as_dict()
+        for kind in (np.float32, float)
+    )
+    assert json.dumps(single) == json.dumps(double)

@@ -1,6 +1,7 @@
 """Where the rules leave no design the refusal says which; where they leave one, it is found."""
 
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from designopt.model.sample import Sample
 from designopt.model.sites import Sites
 from designopt.model.times import Times
 from designopt.search import session
+from tests.search.cases import PLAIN
 
 MODEL = Correlation(Factor("exponential", 2), Factor("exponential", 1))
 NOWHERE = np.zeros(25, bool)
@@ -106,3 +108,10 @@ def test_a_stop_ends_a_long_hunt_for_a_first_design(monkeypatch):
             Problem(Sites.lattice(5, 5), (Sample(MODEL),) * 2, 2, budget=3), time_limit=0, stop=stop
         )
     over.set()
+
+
+def test_a_required_site_with_no_time_left_is_named():
+    samples = replace(PLAIN.samples[0], required=(0,)), PLAIN.samples[1]
+    existing = Design([0] * 6, [(0, 0)] * 6, np.arange(6))
+    with pytest.raises(DesignoptError, match="required site S1 already has"):
+        solve(replace(PLAIN, samples=samples, existing=existing), time_limit=0)
