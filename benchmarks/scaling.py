@@ -19,7 +19,7 @@ def figures(observations):
     keys = scaled(observations)
     problem, longest = designopt.load_problem(keys), max(LONG_RUN * observations, 0.5)
     goal = (1 + NEAR) * measure.median_run(problem, longest, 1).aeer
-    limits = np.geomspace(LONG_RUN * observations / 16, longest, 7)
+    limits = LONG_RUN * observations / 2 ** np.arange(6, -1, -0.2)  # from well under what is needed
     runs, reached = measure.climb(problem, goal, limits, seeds=3 if observations <= 1_000 else 1)
     limit = limits[len(runs) - 1]
     with tempfile.TemporaryDirectory() as folder:
