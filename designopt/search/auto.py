@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Iterable, Iterator
 
-from designopt.search.breeding import breed
+from designopt.search.breeding import breed, splice
 from designopt.search.crystal import crystallises
 from designopt.search.plans import Plan
 from designopt.search.schedule import HOT, WARM
@@ -24,13 +24,16 @@ from designopt.search.waves import (
 
 _LOOK_MOVES = 100  # for each observation, by which a run has about the right split
 _LARGE = 600  # observations, past which a run's luck averages out and length is all that pays
+_CLOSE = 5e-4  # of AEER: what work on a design may still gain
+_BREEDING = 0.8  # of the time for such work
 _RACE = 0.12  # of the time, for each of two starts
 
 
 def auto(session: Session, timer: Timer) -> None:
     _first_look(session, timer)
     scout(session, HOT, timer.share(0.15))
-    scout(session, HOT, timer.share(0.25), waves=6, stride=1.0)
+    if session.ground.panel:  # its plan binds it, where a free layout's only shapes the start
+        scout(session, HOT, timer.share(0.25), waves=6, stride=1.0)
     turns = _Turns(session, timer)
     turns.race_starts()
     for turn in itertools.count():
@@ -41,6 +44,7 @@ def auto(session: Session, timer: Timer) -> None:
             turns.improve(late)
         else:
             turns.start_afresh(explore=turn % 4 == 0)
+        splice(session, timer)
 
 
 def _first_look(session: Session, timer: Timer) -> None:
@@ -84,13 +88,17 @@ class _Turns:
         if self.rugged:
             strangers = untried(session, self.tried) if explore else []
             plans = strangers or [plans[i] for i in session.random.permutation(len(plans))]
+        elif explore:
+            plans[1:1] = [rival.plan for rival in session.contenders(math.inf)[1:]]
         self._fresh_wave(plans, self._span(warm=False), self.styles)
 
     def improve(self, late: bool) -> None:
         """Cross the best design with others, then reheat it."""
         session, random, span = self.session, self.session.random, self._span(warm=True)
-        breed(session, self.founders, span.share(0.8))
-        bests = session.ranked()[: 3 * session.crew.jobs if self.rugged and not late else 1]
+        margin = 0.0 if late else _CLOSE
+        breed(session, self.founders, margin, span.share(_BREEDING))
+        wide = self.rugged and not late
+        bests = session.ranked()[: 3 * session.crew.jobs] if wide else session.contenders(margin)
         bests = [bests[i] for i in random.permutation(len(bests))]
         wave(session, bests, WARM * random.uniform(0.6, 1.8), span.share(1), self.styles)
 

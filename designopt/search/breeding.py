@@ -1,8 +1,9 @@
-"""Cross designs by straight cuts, as Deaven and Ho do clusters of atoms.
+"""Join parts of designs: whole samples, or sides of a cut, as Deaven and Ho do with atoms.
 
 Far-apart parts of a design hardly feel each other, so no one run is the luckiest in all of them.
 """
 
+import itertools
 import math
 from collections.abc import Sequence
 
@@ -15,7 +16,7 @@ from designopt.search.schedule import COOL
 from designopt.search.session import Finding, Session
 from designopt.search.tabu import suits_tabu
 from designopt.search.timer import Timer
-from designopt.search.waves import OVERHEAD, pass_seconds, wave
+from designopt.search.waves import OVERHEAD, in_windows, pass_seconds, wave
 
 _DONORS = 6
 _CHILD_MOVES = 200  # for each observation: enough to heal the cut
@@ -23,18 +24,39 @@ _WHOLE_SAMPLE = 0.3  # the chance that the cut takes all of a sample
 _LEAST_PART = 0.3
 
 
-def breed(session: Session, founders: Sequence[Draft], timer: Timer) -> None:
-    """Short, cool runs from the best design, each with a part of one of the best founders."""
+def _joins_cheaply(session: Session) -> bool:
+    """Parts of tours make no tour, and windows are too rough to value a small gain."""
+    return not (session.ground.tariff.travel or in_windows(session, session.guess, 0))
+
+
+def splice(session: Session, timer: Timer) -> None:
+    """Give the best design any better sample of the same size that another has, if it fits."""
+    for sample in range(2 if len(session.findings) > 1 and _joins_cheaply(session) else 0):
+        best, *others = (found.draft for found in sorted(session.findings, key=session.score))
+        terms = session.ground.terms * (np.arange(3) == sample)
+        kept, bar = best.rows[best.rows[:, 0] != sample], best.score(terms) * (1 - 1e-9)
+        better = (draft for draft in others if draft.score(terms) < bar)
+        for draft in sorted(better, key=lambda draft: draft.score(terms)):
+            given = draft.rows[draft.rows[:, 0] == sample]
+            if len(kept) + len(given) == len(best.rows) and set(kept[:, 1]).isdisjoint(given[:, 1]):
+                session.consider(np.vstack([kept, given]), timer)
+                break
+
+
+def breed(session: Session, founders: Sequence[Draft], margin: float, timer: Timer) -> None:
+    """Short, cool runs from the `contenders`, each with a part of one of the best founders."""
     ground, random = session.ground, session.random
-    # A cut would break panels and tours, and small designs gain more from tabu steps.
+    # A cut would break a panel, and small designs gain more from tabu steps.
     small = suits_tabu(ground, session.structure.size(session.guess), math.inf)
-    if len(founders) < 2 or ground.panel or ground.tariff.travel or small:
+    if len(founders) < 2 or ground.panel or small or not _joins_cheaply(session):
         return
     donors = sorted(founders, key=lambda draft: draft.score(ground.terms))[:_DONORS]
     seconds = _CHILD_MOVES * pass_seconds(session, session.guess) + OVERHEAD
-    while timer.left > seconds and (best := session.best):
-        children = []
+    turns = itertools.count()
+    while timer.left > seconds:
+        children, bests = [], session.contenders(margin)
         for at in random.integers(len(donors), size=session.crew.jobs):
+            best = bests[next(turns) % len(bests)]
             rows = crossed(
                 ground, best.draft.rows, donors[at].rows, session.structure.charged, random
             )

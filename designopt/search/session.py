@@ -59,6 +59,16 @@ class Session:
             bests.setdefault(finding.plan._replace(share=0.5), finding)
         return list(bests.values())
 
+    def contenders(self, margin: float) -> list[Finding]:
+        """The best finding, and the best with another number of occasions if it is that close.
+
+        A run seldom opens or closes an occasion, so luck alone could settle on the wrong number.
+        """
+        ranked = self.ranked()
+        others = (each for each in ranked if each.plan.occasions != ranked[0].plan.occasions)
+        close = [each for each in others if self.score(each) < self.score(ranked[0]) * (1 + margin)]
+        return ranked[:1] + close[:1]
+
     def leading_plans(self, count: int) -> list[Plan]:
         return [finding.plan for finding in self.ranked()[:count]] or [self.guess]
 
@@ -85,6 +95,12 @@ class Session:
             self.findings += self.study.news()
         if len(self.findings) > 200:
             self.findings = self.ranked()[:100]
+
+    def consider(self, rows: Ints, timer: Timer) -> None:
+        """Keep a design that no run made, if it is feasible."""
+        draft = anneal(self.ground, Start.of(rows), 0.0, timer.take(0), self.random)
+        if draft and self.structure.allows(draft.rows):
+            self.keep(Finding(self.plan_of(draft.rows), draft))
 
     def rescue(self, stop: threading.Event) -> None:
         """When runs find nothing feasible, fall back on the cheapest design, or say why not."""

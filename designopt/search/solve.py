@@ -17,16 +17,14 @@ from designopt.model.design import Design
 from designopt.model.errors import require
 from designopt.model.problem import Problem
 from designopt.search import methods, split
-from designopt.search.annealing import anneal
 from designopt.search.auto import auto
 from designopt.search.draft import to_design, to_rows
 from designopt.search.feasibility import check_rules, check_size
 from designopt.search.interrupts import stopping_on_signals, unless_stopped
 from designopt.search.result import Result
 from designopt.search.schedule import WARM
-from designopt.search.session import Finding, Session
+from designopt.search.session import Session
 from designopt.search.timer import Crew, Timer
-from designopt.search.walker import Start
 from designopt.search.warmup import warm_up
 
 METHODS = ("auto", "greedy", "anneal", "optuna")
@@ -141,12 +139,9 @@ def _join(session: Session, storage: str | Path, stop: threading.Event) -> None:
 def _start_from(session: Session, design: Design, timer: Timer) -> None:
     """Keep a given design if it is feasible, and reheat it either way."""
     rows = to_rows(session.problem, design)
-    plan = session.plan_of(rows)
-    draft = anneal(session.ground, Start.of(rows), 0.0, timer.take(0), session.random)
-    if draft and session.structure.allows(draft.rows):
-        session.keep(Finding(plan, draft))
+    session.consider(rows, timer)
     if len(set(rows[:, 0])) == 2:
-        session.perform([session.run(plan, WARM, rows)], timer.share(0.2))
+        session.perform([session.run(session.plan_of(rows), WARM, rows)], timer.share(0.2))
 
 
 @cache
