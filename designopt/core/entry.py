@@ -15,8 +15,8 @@ from designopt.core.tabu import tabu
 from designopt.core.windows import chart, open_window
 from designopt.model.arrays import Floats, Ints
 
-# Linking the evaluator into a kernel is most of the compile time, so its jobs share one kernel.
-BUILD, MEASURE, ANNEAL, GROW, TABULATE, EXCHANGE, TABU, WEIGH, COMMIT = range(9)
+# Each kernel that takes a chain costs seconds to compile, so the jobs share one.
+OFFER, MULTIPLY, BUILD, MEASURE, ANNEAL, GROW, TABULATE, EXCHANGE, TABU, WEIGH, COMMIT = range(11)
 
 
 @inner
@@ -46,40 +46,13 @@ def _measure_loss(chain: Chain) -> None:
     chain.state.loss = max(total / max(count, 1) / chain.state.aeer, 1e-12)
 
 
-@kernel
-def run(state: Chain, job: int, work: float, first: int, second: int) -> int:
-    """Do one of the jobs above for about `work`, and leave the design in `current`."""
-    chain = by_reference(state)
-    until, result = chain.state.work + work, 0
-    if job == BUILD:
-        open_window(chain)
-    elif job == MEASURE:
-        _measure_loss(chain)
-    elif job == ANNEAL:
-        anneal(chain, until)
-    elif job == GROW:
-        result = grow(chain, first, until)
-    elif job == TABULATE:
-        set_tables(chain, first)
-    elif job == EXCHANGE:
-        result = exchange(chain)
-    elif job == TABU:
-        _measure_loss(chain)
-        tabu(chain, until)
-    else:
-        result = _given_move(chain, first, second, job == COMMIT)
-    copy_out(chain, chain.current)
-    return result
-
-
-@kernel
-def offer(state: Chain, rows: Ints, sure: int) -> None:
+@inner
+def _offer(chain: Chain, rows: Ints, sure: int) -> None:
     """Fill an empty ledger with the existing observations, then each row that the rules admit.
 
     The first `sure` rows come in visiting order. Each later one must also keep the cost within
     the budget, and the counts as near their bounds as they were.
     """
-    chain = by_reference(state)
     ground, ledger = chain.ground, chain.ledger
     for row in ground.existing:
         number = register(ledger, row[1], row[2])
@@ -107,19 +80,18 @@ def offer(state: Chain, rows: Ints, sure: int) -> None:
             ledger.total.cost = cost
     chain.state.faults = faults(ground, ledger)
     chain.state.work += 60 * len(rows)
-    copy_out(chain, chain.current)
 
 
-@kernel
-def multiply(state: Chain, sample: int, numbers: Ints, spans: Ints, out: Floats) -> None:
-    """Set `out` to C w for some of a sample's observations, each against a span of the others."""
-    chain = by_reference(state)
+@inner
+def _multiply(chain: Chain, sample: int, rows: Ints, out: Floats) -> None:
+    """Set `out` to C w. Each row is an observation's number, and the span of rows that it feels."""
+    numbers = rows[:, 0]
     block, ledger, points = chain.blocks[sample], chain.ledger, chain.ground.points
     for slot, number in enumerate(numbers):
         settle_in(block.curves, block.halo, slot, points[ledger.site[number]], ledger.time[number])
     for slot, number in enumerate(numbers):
         settle_in(block.curves, block.inside, 0, points[ledger.site[number]], ledger.time[number])
-        start, stop = spans[slot, 0], spans[slot, 1]
+        start, stop = rows[slot, 1], rows[slot, 2]
         for layer in range(len(block.value)):
             against(block, layer, 0, block.halo, start, stop)
             k, total = block.row, 0.0
@@ -128,3 +100,35 @@ def multiply(state: Chain, sample: int, numbers: Ints, spans: Ints, out: Floats)
                 total += k[i - start] * chain.weight[layer, numbers[i]]
             out[layer, slot] = total
             chain.state.work += 2 * (stop - start)
+
+
+@kernel
+def run(
+    state: Chain, job: int, work: float, first: int, second: int, rows: Ints, out: Floats
+) -> int:
+    """Do one of the jobs above for about `work`, and leave the design in `current`."""
+    chain = by_reference(state)
+    until, result = chain.state.work + work, 0
+    if job == OFFER:
+        _offer(chain, rows, first)
+    elif job == MULTIPLY:
+        _multiply(chain, first, rows, out)
+    elif job == BUILD:
+        open_window(chain)
+    elif job == MEASURE:
+        _measure_loss(chain)
+    elif job == ANNEAL:
+        anneal(chain, until)
+    elif job == GROW:
+        result = grow(chain, first, until)
+    elif job == TABULATE:
+        set_tables(chain, first)
+    elif job == EXCHANGE:
+        result = exchange(chain)
+    elif job == TABU:
+        _measure_loss(chain)
+        tabu(chain, until)
+    else:
+        result = _given_move(chain, first, second, job == COMMIT)
+    copy_out(chain, chain.current)
+    return result

@@ -55,7 +55,7 @@ def pinned(kernel: Function) -> Function:
 
     Numba would take longer to work out a chain's type, on each call, than many moves take.
     """
-    only, *others = cast(Any, kernel).overloads.values()
+    only, *others = dict.values(cast(Any, kernel).overloads)  # in order, it would hash each type
     return kernel if others else only.entry_point
 
 

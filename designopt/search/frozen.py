@@ -104,14 +104,15 @@ class WindowWalker(Walker):
             axis = np.argmax(np.ptp(chart, axis=1) / reaches) if len(numbers) else 0
             order = np.argsort(chart[axis])
             along = chart[axis, order]
-            spans = np.column_stack(
+            rows = np.column_stack(
                 [
+                    numbers[order],
                     np.searchsorted(along, along - reaches[axis], side="left"),
                     np.searchsorted(along, along + reaches[axis], side="right"),
                 ]
             )
             pulls = np.zeros((len(curves.share), len(numbers)))
-            entry.multiply(chain, sample, numbers[order], spans, pulls)
+            self.do(entry.MULTIPLY, first=sample, rows=np.ascontiguousarray(rows), out=pulls)
             products.append((numbers[order], pulls))
         timer.count(self.state.work - before)
         return products

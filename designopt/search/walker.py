@@ -16,10 +16,11 @@ from designopt.core.ledger import wipe
 from designopt.core.table import new_table
 from designopt.model.arrays import Floats, Ints
 from designopt.model.limits import MAX_OBSERVATIONS
-from designopt.search.draft import Draft
+from designopt.search.draft import NO_ROWS, Draft
 from designopt.search.menu import Menu, arms_for
 from designopt.search.timer import WORK_A_SECOND, Timer
 
+_NO_OUTPUT = np.zeros((0, 0))
 _CALL = 25_000  # the work that Python does around a batch
 _LONGEST_BATCH = 0.02  # seconds
 
@@ -68,15 +69,24 @@ class Walker:
         chain, before = self.chain, self.state.work
         wipe(chain.ledger)
         chain.best.about.aeer, self.state.ceiling = math.inf, self.ground.rules.budget
-        entry.offer(chain, np.ascontiguousarray(start.rows), start.sure)
+        self.do(entry.OFFER, first=start.sure, rows=np.array(start.rows, np.int64, order="C"))
         if not self.windowed:
             self.do(entry.BUILD)
         timer.count(self.state.work - before + _CALL)
 
-    def do(self, job: int, work: float = 0.0, first: int = 0, second: int = 0) -> int:
-        """One call of the kernel."""
-        result = self._kernel(self.chain, job, work, first, second)
-        self._kernel = pinned(entry.run)
+    def do(
+        self,
+        job: int,
+        work: float = 0.0,
+        first: int = 0,
+        second: int = 0,
+        rows: Ints = NO_ROWS,
+        out: Floats = _NO_OUTPUT,
+    ) -> int:
+        """One call of the kernel. Only the first checks types, so arrays must be in C order."""
+        result = self._kernel(self.chain, job, work, first, second, rows, out)
+        if self._kernel is entry.run:
+            self._kernel = pinned(entry.run)
         return result
 
     def run(self, job: int, seconds: float, timer: Timer, argument: int = 0) -> int:
