@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from designopt.assess.exact import log_odds, normal_cdf
+from designopt.assess.exact import normal_cdf
 from designopt.assess.information import factorise
 from designopt.assess.roots import Root
 from designopt.model.arrays import Floats, Ints
 from designopt.model.design import SAMPLES, Design
 from designopt.model.errors import require
 from designopt.model.problem import Problem
+from designopt.model.sample import log_odds
 
 
 @dataclass(frozen=True)

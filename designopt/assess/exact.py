@@ -11,6 +11,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from designopt.model.sample import log_odds
+
 _SADDLES = 1 / (1 + np.exp(-np.linspace(-20, 8, 113)))  # as shares of the way to a singularity
 _STEP = 1 / 8
 _NODES = np.arange(0, 36, _STEP)
@@ -18,10 +20,6 @@ _NODES = np.arange(0, 36, _STEP)
 
 def normal_cdf(z: float) -> float:
     return math.erfc(-z / math.sqrt(2)) / 2
-
-
-def log_odds(prior: float) -> float:
-    return math.log(prior / (1 - prior))
 
 
 def bayes_error(delta: float, prior: float) -> float:

@@ -13,6 +13,10 @@ from designopt.model.limits import MAX_OBSERVATIONS
 COUNTS = ("n_sites", "n_times", "n_observations", "min_sites", "max_sites", "max_visits")
 
 
+def log_odds(prior: float) -> float:
+    return math.log(prior / (1 - prior))
+
+
 def all_of(rules: dict[str, Mask], size: int) -> Mask:
     """Which of `size` candidates every rule allows."""
     allowed = np.ones(size, bool)
@@ -76,7 +80,7 @@ class Scenario:
     @property
     def log_odds(self) -> float:
         """The paper's g."""
-        return math.log(self.prior / (1 - self.prior))
+        return log_odds(self.prior)
 
     @property
     def aeer_weights(self) -> tuple[float, float, float]:

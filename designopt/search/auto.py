@@ -99,8 +99,8 @@ class _Turns:
         breed(session, self.founders, margin, span.share(_BREEDING))
         wide = self.rugged and not late
         bests = session.ranked()[: 3 * session.crew.jobs] if wide else session.contenders(margin)
-        bests = [bests[i] for i in random.permutation(len(bests))]
-        wave(session, bests, WARM * random.uniform(0.6, 1.8), span.share(1), self.styles)
+        origins = [(bests[i].plan, bests[i].draft.rows) for i in random.permutation(len(bests))]
+        wave(session, origins, WARM * random.uniform(0.6, 1.8), span.share(1), self.styles)
 
     def _fresh_wave(self, plans: list[Plan], span: Timer, styles: Iterable[bool]) -> None:
         for run, draft in wave(self.session, plans, HOT, span, styles):

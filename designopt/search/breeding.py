@@ -13,7 +13,7 @@ from designopt.core.ground import Ground
 from designopt.model.arrays import Ints
 from designopt.search.draft import Draft
 from designopt.search.schedule import COOL
-from designopt.search.session import Finding, Session
+from designopt.search.session import Session
 from designopt.search.tabu import suits_tabu
 from designopt.search.timer import Timer
 from designopt.search.waves import OVERHEAD, in_windows, pass_seconds, wave
@@ -31,7 +31,9 @@ def _joins_cheaply(session: Session) -> bool:
 
 def splice(session: Session, timer: Timer) -> None:
     """Give the best design any better sample of the same size that another has, if it fits."""
-    for sample in range(2 if len(session.findings) > 1 and _joins_cheaply(session) else 0):
+    if len(session.findings) < 2 or not _joins_cheaply(session):
+        return
+    for sample in range(2):
         best, *others = (found.draft for found in sorted(session.findings, key=session.score))
         terms = session.ground.terms * (np.arange(3) == sample)
         kept, bar = best.rows[best.rows[:, 0] != sample], best.score(terms) * (1 - 1e-9)
@@ -60,7 +62,7 @@ def breed(session: Session, founders: Sequence[Draft], margin: float, timer: Tim
             rows = crossed(
                 ground, best.draft.rows, donors[at].rows, session.structure.charged, random
             )
-            children.append(Finding(best.plan, best.draft._replace(rows=rows)))
+            children.append((best.plan, rows))
         wave(session, children, COOL, timer.take(seconds))
 
 

@@ -95,7 +95,7 @@ class Chooser:
     def _untried(self) -> Iterator[Plan]:
         """Plans one step from those tried, the best first. The sampler can overlook them."""
         structure = self.session.structure
-        centres = [found.plan._replace(share=0.5) for found in self.session.ranked()]
+        centres = [found.plan for found in self.session.ranked()]
         near = (structure.neighbours(centre, 1.0) for centre in [*centres, *sorted(self.plans)])
         return (plan for plans in near for plan in plans if plan not in self.plans)
 

@@ -10,6 +10,7 @@ from designopt.core.ground import OBSERVATIONS, REQUIRED, SITES, TIMES, Ground
 from designopt.model.arrays import Floats, Ints
 from designopt.model.correlation import Correlation
 from designopt.model.problem import Problem
+from designopt.search.draft import NO_ROWS
 from designopt.search.mesh import Mesh, has_room_for_mesh, lay_mesh
 from designopt.search.starts import expected_counts, filled
 from designopt.search.walker import Start
@@ -33,7 +34,7 @@ def crystallises(ground: Ground, size: int) -> bool:
 
 
 def crystal(problem: Problem, ground: Ground, share: float, random: np.random.Generator) -> Start:
-    rules, parts = ground.rules, [np.zeros((0, 3), np.int64)]
+    rules, parts = ground.rules, [NO_ROWS]
     counts = expected_counts(ground, (1, 1), share, int(rules.open_times.any(axis=0).sum()))
     models = max(problem.cases, key=lambda case: case.weight).correlations
     for sample, grid in enumerate(ground.grids):

@@ -20,8 +20,8 @@ def greedy(session: Session, timer: Timer) -> None:
     """Rank plans by quick descents, then descend fully under the best. It ends when they settle."""
     scout(session, 0.0, timer.share(0.5))
     wave(session, session.leading_plans(1), 0.0, timer.share(1 if session.structure.fixed else 0.7))
-    if timer.left and not session.structure.fixed:
-        wave(session, session.ranked()[:1], 0.0, timer)
+    if timer.left and not session.structure.fixed and (best := session.best):
+        wave(session, [(best.plan, best.draft.rows)], 0.0, timer)
 
 
 def anneal(session: Session, timer: Timer) -> None:

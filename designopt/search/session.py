@@ -56,7 +56,7 @@ class Session:
         """The best finding of each plan, best first."""
         bests: dict[Plan, Finding] = {}
         for finding in sorted(self.findings, key=self.score):
-            bests.setdefault(finding.plan._replace(share=0.5), finding)
+            bests.setdefault(finding.plan, finding)
         return list(bests.values())
 
     def contenders(self, margin: float) -> list[Finding]:

@@ -11,7 +11,7 @@ from designopt.search.annealing import move_seconds, needs_windows
 from designopt.search.draft import Draft
 from designopt.search.plans import Plan
 from designopt.search.runs import Run
-from designopt.search.session import Finding, Session
+from designopt.search.session import Session
 from designopt.search.starts import share_of
 from designopt.search.timer import Timer
 
@@ -19,6 +19,8 @@ OVERHEAD = 0.006  # seconds of Python around a run
 FULL_MOVES = 3000  # for each observation; past this, more runs pay better than longer ones
 LONGEST_RUN = 120.0  # seconds; what a killed search can lose
 _WINDOW_MOVE = 1e-6  # seconds, for each layer
+
+Origin = Plan | tuple[Plan, Ints]
 
 
 def rows_in_play(session: Session, plan: Plan) -> int:
@@ -44,12 +46,12 @@ def in_windows(session: Session, plan: Plan, seconds: float) -> bool:
 
 def wave(
     session: Session,
-    origins: Sequence[Plan | Finding],
+    origins: Sequence[Origin],
     heat: float,
     timer: Timer,
     tailored: Iterable[bool] = itertools.repeat(False),
 ) -> list[tuple[Run, Draft]]:
-    """Runs afresh from plans, or warm from findings; one run where windows share the work out."""
+    """Runs afresh from plans, or warm from their rows; one run where windows share the work out."""
     pairs = [_start_of(session, origin) for origin in origins]
     windows = in_windows(session, pairs[0][0], timer.left)
     # Threads set their runs up one after another, which the shortest runs cannot afford.
@@ -65,9 +67,9 @@ def wave(
     return [(run, draft) for run, draft in zip(runs, drafts, strict=True) if draft]
 
 
-def _start_of(session: Session, origin: Plan | Finding) -> tuple[Plan, Ints | None]:
-    if isinstance(origin, Finding):
-        return origin.plan, origin.draft.rows
+def _start_of(session: Session, origin: Origin) -> tuple[Plan, Ints | None]:
+    if not isinstance(origin, Plan):
+        return origin
     if best := session.best:  # a large design is slow to change its split
         origin = origin._replace(share=share_of(session.ground, best.draft.rows))
     return origin, None
