@@ -9,7 +9,7 @@ import sys
 
 import designopt
 from benchmarks import measure
-from designopt.files.problem import example_names
+from designopt.files.problem.loading import example_names
 from designopt.report.findings import comparison_findings
 
 PICTURES = measure.ROOT / "outputs" / "paper"

@@ -30,7 +30,9 @@ def numpy_swap(problem, rows, matrix, other, swap):
     changed = matrix.copy()
     changed[at] = changed[:, at] = new
     changed[at, at] = 1
-    return problem.cases[0].aeer(np.linalg.solve(changed, np.ones(len(rows))).sum(), *other)
+    return problem.weighted_scenarios[0].aeer(
+        np.linalg.solve(changed, np.ones(len(rows))).sum(), *other
+    )
 
 
 def swaps(name, result):

@@ -36,7 +36,7 @@ class Half:
     def __init__(self, problem):
         sample, times = problem.samples[0], problem.times.values
         points = problem.sites.points[problem.open_sites[0]]
-        self.case, self.size = problem.cases[0], sample.n_observations
+        self.case, self.size = problem.weighted_scenarios[0], sample.n_observations
         self.matrix = sample.correlation.matrix(
             np.repeat(points, len(times), axis=0), np.tile(times, len(points))
         )

@@ -8,7 +8,7 @@ import numpy as np
 
 import designopt
 from designopt import Correlation, Design, Factor, Problem, Sample, Scenario, Sites, Times
-from designopt.assess.exact import bayes_error
+from designopt.assess.errors.exact import bayes_error
 
 DELTAS = 1.5, 2, 2.5, 3, 3.5, 4, 4.5
 SITES, VISITS = (8, 11), 3

@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from designopt.assess.classifier import Classifier, train
+    from designopt.assess.errors.simulation import simulate
     from designopt.assess.evaluation import Evaluation, evaluate
-    from designopt.assess.floor import aeer_floor
-    from designopt.assess.simulation import simulate
+    from designopt.assess.floor.spending import aeer_floor
     from designopt.comparison.budgets import frontier
     from designopt.comparison.comparing import compare
     from designopt.files.designs import design_table, read_design, write_design
-    from designopt.files.pilot import fit_pilot
-    from designopt.files.pilot_problem import write_problem
-    from designopt.files.problem import load_example, load_problem
+    from designopt.files.pilot.reading import fit_pilot
+    from designopt.files.pilot.writing import write_problem
+    from designopt.files.problem.loading import load_example, load_problem
     from designopt.model.correlation import Correlation, Factor
     from designopt.model.design import Design
     from designopt.model.errors import DesignoptError
@@ -35,8 +35,8 @@ __version__ = "0.2.0"
 
 # Names load on first use, so that a command pays only for the libraries it needs.
 _HOMES = {
-    "load_problem": "files.problem",
-    "load_example": "files.problem",
+    "load_problem": "files.problem.loading",
+    "load_example": "files.problem.loading",
     "read_design": "files.designs",
     "write_design": "files.designs",
     "design_table": "files.designs",
@@ -47,8 +47,8 @@ _HOMES = {
     "save_map": "report.maps",
     "save_chart": "report.charts",
     "write_report": "report.page",
-    "aeer_floor": "assess.floor",
-    "simulate": "assess.simulation",
+    "aeer_floor": "assess.floor.spending",
+    "simulate": "assess.errors.simulation",
     "evaluate": "assess.evaluation",
     "Evaluation": "assess.evaluation",
     "train": "assess.classifier",
@@ -66,8 +66,8 @@ _HOMES = {
     "Scenario": "model.sample",
     "Sites": "model.sites",
     "Times": "model.times",
-    "fit_pilot": "files.pilot",
-    "write_problem": "files.pilot_problem",
+    "fit_pilot": "files.pilot.reading",
+    "write_problem": "files.pilot.writing",
     "save_variograms": "report.variograms",
 }
 

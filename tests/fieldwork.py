@@ -6,9 +6,9 @@ import numpy as np
 import shapely
 
 from designopt import Correlation, Design, Factor, Prices, Problem, Sample, Scenario, Sites, Times
-from designopt.model.frame import Frame
+from designopt.model.geo.frame import Frame
+from designopt.model.geo.travel import Travel
 from designopt.model.problem import Outline
-from designopt.model.travel import Travel
 
 CRS = "EPSG:32631"
 ORIGIN = np.array([500_000.0, 5_700_000.0])

@@ -8,12 +8,12 @@ import numpy as np
 
 from designopt.model.correlation import Correlation, Factor
 from designopt.model.design import Design
+from designopt.model.geo.travel import Travel
 from designopt.model.prices import Prices
 from designopt.model.problem import Problem
 from designopt.model.sample import Sample, Scenario
 from designopt.model.sites import Sites
 from designopt.model.times import Times
-from designopt.model.travel import Travel
 
 # The ranges of the number of sites, of times, and of the observations that the budget buys.
 SIZES = {
@@ -155,7 +155,7 @@ def faults(problem, rows):
         earlier = np.c_[problem.existing.xy, problem.existing.time][
             problem.existing.sample == index
         ]
-        replicates = all(case.correlations[index].nugget for case in problem.cases)
+        replicates = all(case.correlations[index].nugget for case in problem.weighted_scenarios)
         rules = {
             "two": n + len(earlier if replicates else set(map(tuple, earlier))) >= 2,
             "region": all(mask[list(visits)].all() for mask in own.site_rules.values()),

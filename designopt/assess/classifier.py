@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from designopt.assess.exact import normal_cdf
-from designopt.assess.information import factorise
-from designopt.assess.roots import Root
+from designopt.assess.errors.exact import normal_cdf
+from designopt.assess.linalg.information import factorise
+from designopt.assess.linalg.roots import Root
 from designopt.model.arrays import Floats, Ints
 from designopt.model.design import SAMPLES, Design
 from designopt.model.errors import require

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from designopt.assess import exact
-from designopt.assess.information import Information, factorise
-from designopt.assess.routes import Route, route, trace_routes
-from designopt.assess.rules import broken_rules
-from designopt.assess.spending import itemise
-from designopt.assess.visits import distinct_places
+from designopt.assess.errors import exact
+from designopt.assess.fieldwork.routes import Route, route, trace_routes
+from designopt.assess.fieldwork.rules import broken_rules
+from designopt.assess.fieldwork.spending import itemise
+from designopt.assess.fieldwork.visits import distinct_places
+from designopt.assess.linalg.information import Information, factorise
 from designopt.model.arrays import Floats
 from designopt.model.design import SAMPLES, Design
 from designopt.model.errors import require
@@ -95,7 +95,7 @@ class Evaluation:
         """For each sample and scenario. Scenarios that share a correlation share the work."""
         samples = []
         for index, (points, times, _) in enumerate(self.training):
-            models = [case.correlations[index] for case in self.problem.cases]
+            models = [case.correlations[index] for case in self.problem.weighted_scenarios]
             found = {m: factorise(m, points, times, SAMPLES[index])[1] for m in set(models)}
             samples.append([found[model] for model in models])
         return samples
@@ -103,7 +103,7 @@ class Evaluation:
     @cached_property
     def scenarios(self) -> list[Forecast]:
         """Each scenario's own figures; a problem with no scenarios has one."""
-        parts = zip(self.problem.cases, *self._information, strict=True)
+        parts = zip(self.problem.weighted_scenarios, *self._information, strict=True)
         return [
             Forecast(case, case.name or f"scenario {number}", (one.size, two.size), sum(self.n))
             for number, (case, one, two) in enumerate(parts, 1)
@@ -147,7 +147,7 @@ class Evaluation:
     def weights(self) -> Floats:
         """Each row's weight in its class's estimated mean; existing observations hold the rest."""
         weights = np.zeros(len(self.design))
-        shares = [case.weight for case in self.problem.cases]
+        shares = [case.weight for case in self.problem.weighted_scenarios]
         for sample, found in zip(self.training, self._information, strict=True):
             mean = np.average([each.weights for each in found], axis=0, weights=shares)
             weights[sample.rows[sample.rows >= 0]] = mean[sample.rows >= 0]

@@ -10,7 +10,7 @@ from designopt.cli.output import Json, Overwrite, print_json, print_text, stderr
 from designopt.model.errors import require
 
 if TYPE_CHECKING:
-    from designopt.files.pilot import PilotFit
+    from designopt.files.pilot.reading import PilotFit
 
 
 def fit(
@@ -49,7 +49,7 @@ def fit(
     as_json: Json = False,
 ) -> None:
     """Fit a pilot survey, and write a problem file from it."""
-    from designopt.files.pilot_problem import sites_path
+    from designopt.files.pilot.writing import sites_path
     from designopt.files.writing import check_target, output_folder
 
     def targets(path: Path) -> dict[str, Path]:

@@ -14,7 +14,7 @@ def init(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file.")] = False,
 ) -> None:
     """Write a commented problem file to start from."""
-    from designopt.files.problem import example_path
+    from designopt.files.problem.loading import example_path
     from designopt.files.writing import check_target, whole_file
 
     content = example_path(example).read_bytes()

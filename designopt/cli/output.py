@@ -46,7 +46,7 @@ Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files of a
 
 def open_problem(path: Path | None, example: str | None) -> "Problem":
     """The problem that either a file or `--example` names."""
-    from designopt.files.problem import load_example, load_problem
+    from designopt.files.problem.loading import load_example, load_problem
 
     if path is not None and example is None:
         return load_problem(path)

@@ -8,10 +8,10 @@ from statistics import fmean
 import numpy as np
 
 from designopt.assess.evaluation import Evaluation
-from designopt.assess.routes import route
+from designopt.assess.fieldwork.routes import route
 from designopt.comparison.patterns import Pattern
 from designopt.comparison.placing import Placer
-from designopt.comparison.plans import Plan, Shape, Sizer
+from designopt.comparison.sizing import Allotment, Scheme, Sizer
 from designopt.model.design import Design
 from designopt.model.errors import DesignoptError
 from designopt.model.prices import affordable
@@ -35,13 +35,15 @@ class Conventional:
         self._sizer = Sizer(self.problem, self._placer.pools)
         self._rng = np.random.default_rng(seed)
         # Scoring grows dear with size, while the draws of a large design hardly differ.
-        size = (len(design) + len(self.problem.existing)) * math.sqrt(len(self.problem.cases))
+        size = (len(design) + len(self.problem.existing)) * math.sqrt(
+            len(self.problem.weighted_scenarios)
+        )
         size += 700 * (self.problem.travel is not None)  # routing a draw is as dear as so many
         self.draws = int(np.clip(20_000 / size / max(size / 1_000, 1), 1, 100))
         self.trial_draws = int(np.clip(1_500 / size, 1, 24))
         self._trials = int(np.clip(3 * self.draws, 4, 60))
         # What each plan could spend at mean prices, once its own prices and routes were paid.
-        self._money: dict[Plan, float] = {}
+        self._money: dict[Scheme, float] = {}
         self._hopeless: set[object] = set()  # shapes that the next pattern need not try
 
         counts = np.union1d(np.arange(1, 13), np.rint(np.geomspace(12, 1e5, 60))).astype(int)
@@ -70,7 +72,7 @@ class Conventional:
         sound = (each for group in alike.values() if not group[0].broken for each in group)
         return sorted(sound, key=self.loss)
 
-    def _best_plan(self, pattern: Pattern) -> Plan:
+    def _best_plan(self, pattern: Pattern) -> Scheme:
         """A compass search, from the optimised design's shape or the last pattern's."""
         scores: dict[object, float] = {}
 
@@ -101,10 +103,10 @@ class Conventional:
         self._hopeless |= {key for key, loss in scores.items() if bar < loss < math.inf}
         return self._plan(best)
 
-    def _plan(self, at: tuple[int, ...]) -> Plan:
-        return Plan(self._counts[at[0]], self._counts[at[1]], _SHARES[at[2]], bool(at[3]))
+    def _plan(self, at: tuple[int, ...]) -> Scheme:
+        return Scheme(self._counts[at[0]], self._counts[at[1]], _SHARES[at[2]], bool(at[3]))
 
-    def _trial(self, pattern: Pattern, plan: Plan, best: float) -> float:
+    def _trial(self, pattern: Pattern, plan: Scheme, best: float) -> float:
         """A plan's mean loss. Only one that beats the best so far is worth checking for rules."""
         made, loss = [], math.inf
         for turn in range(self.trial_draws):
@@ -115,7 +117,7 @@ class Conventional:
                 break
         return math.inf if loss < best and made[0].broken else loss
 
-    def draw(self, pattern: Pattern, plan: Plan, turn: int) -> Evaluation | None:
+    def draw(self, pattern: Pattern, plan: Scheme, turn: int) -> Evaluation | None:
         """One draw of a pattern, if it makes a design that can be scored."""
         if made := self._largest(pattern, plan, turn):
             try:
@@ -124,7 +126,7 @@ class Conventional:
                 return None
         return made
 
-    def _largest(self, pattern: Pattern, plan: Plan, turn: int) -> Evaluation | None:
+    def _largest(self, pattern: Pattern, plan: Scheme, turn: int) -> Evaluation | None:
         """The largest design of one draw that is within budget at its own prices and routes."""
         budget = self.problem.budget
         money = self._money.get(plan, budget)
@@ -152,7 +154,9 @@ class Conventional:
                 money = (low + high) / 2
         return best
 
-    def _build(self, pattern: Pattern, shapes: tuple[Shape, Shape], turn: int) -> Evaluation | None:
+    def _build(
+        self, pattern: Pattern, shapes: tuple[Allotment, Allotment], turn: int
+    ) -> Evaluation | None:
         problem = self.problem
         chosen = self._placer.sites(pattern, (shapes[0].sites, shapes[1].sites), turn)
         if chosen is None:

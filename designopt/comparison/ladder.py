@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from designopt.assess.evaluation import Evaluation
-from designopt.assess.floor import aeer_floor
+from designopt.assess.floor.spending import aeer_floor
 from designopt.model.design import SAMPLES, Design
 from designopt.model.limits import MAX_OBSERVATIONS
 from designopt.model.prices import affordable

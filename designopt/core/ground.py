@@ -9,9 +9,9 @@ from designopt.core.curves import Curves, Layer, tabulate
 from designopt.core.nearby import Grid, build_grid
 from designopt.model.arrays import Floats, Ints, Mask
 from designopt.model.design import Design
+from designopt.model.geo.travel import Access
 from designopt.model.limits import MAX_OBSERVATIONS
 from designopt.model.problem import Problem
-from designopt.model.travel import Access
 
 # The counts that rules bound. The first three are pairs: add the sample's index.
 OBSERVATIONS, SITES, TIMES, OCCASIONS, REQUIRED = 0, 2, 4, 6, 7
@@ -64,7 +64,10 @@ def lay_ground(problem: Problem) -> Ground:
     centred = np.zeros((len(points), 3))
     centred[:, : points.shape[1]] = points - points[0]
     first, second = (
-        tabulate([Layer(case.correlations[s], at) for at, case in enumerate(problem.cases)], times)
+        tabulate(
+            [Layer(case.correlations[s], at) for at, case in enumerate(problem.weighted_scenarios)],
+            times,
+        )
         for s in range(2)
     )
     region, other = problem.open_sites
@@ -80,7 +83,9 @@ def lay_ground(problem: Problem) -> Ground:
         terms=aeer_terms(problem),
         multiplicity=np.ones(2),
         panel=problem.layout == "panel",
-        fragile=any(m.smooth and m.nugget < 1e-4 for c in problem.cases for m in c.correlations),
+        fragile=any(
+            m.smooth and m.nugget < 1e-4 for c in problem.weighted_scenarios for m in c.correlations
+        ),
     )
 
 
@@ -90,7 +95,9 @@ def candidate_counts(ground: Ground) -> Ints:
 
 
 def aeer_terms(problem: Problem) -> Floats:
-    return np.array([np.multiply(case.aeer_weights, case.weight) for case in problem.cases])
+    return np.array(
+        [np.multiply(case.aeer_weights, case.weight) for case in problem.weighted_scenarios]
+    )
 
 
 def _with_existing(problem: Problem) -> tuple[Floats, Floats, Ints]:

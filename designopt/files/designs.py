@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from designopt.files.cells import plain
-from designopt.files.coordinates import X, Y, named_like_degrees, read_xy
-from designopt.files.reading import read_table
-from designopt.files.table import Column, Table
+from designopt.files.tables.cells import plain
+from designopt.files.tables.coordinates import X, Y, named_like_degrees, read_xy
+from designopt.files.tables.reading import read_table
+from designopt.files.tables.table import Column, Table
 from designopt.files.writing import whole_file
 from designopt.model.arrays import Floats, Ints
 from designopt.model.design import SAMPLES, Design
 from designopt.model.errors import DesignoptError, require
-from designopt.model.frame import WGS84, Frame, reproject
+from designopt.model.geo.frame import WGS84, Frame, reproject
 from designopt.model.limits import MAX_OBSERVATIONS, check_limit
 from designopt.model.problem import Problem
 from designopt.model.times import Times

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from designopt.model.arrays import Floats, Ints, Mask
-from designopt.model.frame import Frame
+from designopt.model.geo.frame import Frame
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,12 +11,12 @@ import numpy as np
 from designopt.model.arrays import Floats, Ints, Mask
 from designopt.model.design import SAMPLES, Design
 from designopt.model.errors import require
+from designopt.model.geo.travel import Travel
 from designopt.model.limits import MAX_OBSERVATIONS, MAX_SCENARIOS, check_limit
 from designopt.model.prices import Prices
 from designopt.model.sample import COUNTS, Sample, Scenario, all_of
 from designopt.model.sites import Sites
 from designopt.model.times import Times
-from designopt.model.travel import Travel
 
 
 class Outline(NamedTuple):
@@ -64,7 +64,7 @@ class Problem:
             self.max_per_occasion is None or self.max_per_occasion >= 1,
             "max_per_occasion must be at least 1",
         )
-        check_limit(len(self.cases), MAX_SCENARIOS, "scenarios", "keep fewer")
+        check_limit(len(self.weighted_scenarios), MAX_SCENARIOS, "scenarios", "keep fewer")
         self.prices.spread(len(self.sites), len(self.times))  # refuses arrays that do not fit
         for index in range(2):
             self._check_sample(index)
@@ -91,7 +91,7 @@ class Problem:
         earlier = self.existing.time[self.existing.sample == index]
         several = len(self.times) > 1 or (self.times.locate(earlier) < 0).any()
         require(
-            not several or all(case.correlations[index].time for case in self.cases),
+            not several or all(case.correlations[index].time for case in self.weighted_scenarios),
             f"{key}.time is needed when there are several times, existing ones included; "
             'add a line such as time = { model = "exponential", range = 3 }',
         )
@@ -103,7 +103,7 @@ class Problem:
         return all(s.n_observations or (panel and s.n_sites and s.n_times) for s in self.samples)
 
     @cached_property
-    def cases(self) -> tuple[Scenario, ...]:
+    def weighted_scenarios(self) -> tuple[Scenario, ...]:
         """The scenarios, with weights that add up to 1; without any, the stated parameters."""
         first, second = (sample.correlation for sample in self.samples)
         cases = self.scenarios or (Scenario(self.delta, self.prior, (first, second)),)
@@ -161,7 +161,7 @@ class Problem:
         xy = np.concatenate([self.snapped_existing.xy[old], design.xy[rows]])
         times = np.concatenate([self.snapped_existing.time[old], design.time[rows]])
         rows = np.concatenate([np.full(old.sum(), -1), rows])
-        models = [case.correlations[index] for case in self.cases]
+        models = [case.correlations[index] for case in self.weighted_scenarios]
         if not all(model.nugget for model in models):
             keys = np.column_stack([xy, times]) if all(model.time for model in models) else xy
             keep = np.sort(np.unique(keys, axis=0, return_index=True)[1])

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from designopt.model.arrays import Floats, Ints
 from designopt.model.errors import require
-from designopt.model.frame import Frame
+from designopt.model.geo.frame import Frame
 from designopt.model.limits import MAX_SITES, check_limit
 
 _SIEVE = 2048  # cells a side of the grid that narrows down a look-up

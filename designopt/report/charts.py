@@ -12,7 +12,7 @@ from designopt.assess.evaluation import Evaluation
 from designopt.comparison.budgets import ENOUGH, Frontier
 from designopt.comparison.comparing import Comparison
 from designopt.model.design import SAMPLES
-from designopt.report.ground import Ground
+from designopt.report.backdrop import Backdrop
 from designopt.report.maps import draw_legend, draw_map
 from designopt.report.style import COLOURS, FAINT, FONT_SIZE, GREY, INK, save_figure, tidy
 from designopt.report.text import amount, per_hundred, sample_label, shortened
@@ -119,22 +119,22 @@ def save_comparison_maps(comparison: Comparison, path: str | Path) -> None:
     best = next(entry for entry in comparison.entries if entry.kind == "optimised")
     entries = [best, *(e for e in comparison.entries if e.kind != "optimised")][:_MOST_MAPS]
     problem = best.evaluation.problem
-    ground = Ground(problem, *(entry.evaluation.design for entry in entries))
-    columns = 3 if len(entries) == 9 or ground.shape < 0.6 else 4
+    backdrop = Backdrop(problem, *(entry.evaluation.design for entry in entries))
+    columns = 3 if len(entries) == 9 or backdrop.shape < 0.6 else 4
     rows = -(-len(entries) // columns)
     cell = 11 / columns
-    width = min(cell - 0.2, 3.6 / ground.shape)
-    row_height = width * ground.shape + 0.8
+    width = min(cell - 0.2, 3.6 / backdrop.shape)
+    row_height = width * backdrop.shape + 0.8
     height = rows * row_height + 0.7
     figure = Figure(figsize=(11, height))
     for at, entry in enumerate(entries):
         left = (at % columns + 0.5) * cell - width / 2
         bottom = height - (at // columns + 1) * row_height + 0.25
         axes = figure.add_axes(
-            (left / 11, bottom / height, width / 11, width * ground.shape / height)
+            (left / 11, bottom / height, width / 11, width * backdrop.shape / height)
         )
         axes.set_axis_off()
-        handles = draw_map(axes, entry.evaluation, ground, width)
+        handles = draw_map(axes, entry.evaluation, backdrop, width)
         aeer = per_hundred(entry.evaluation.aeer, 3)
         title = f"{shortened(entry.name, 32)}\nAEER {aeer} per 100"
         axes.set_title(title, size=FONT_SIZE, color=INK, parse_math=False, pad=3)

@@ -23,7 +23,7 @@ from bokeh.plotting import figure
 from designopt.assess.evaluation import Evaluation
 from designopt.files.exports.sheets import FieldSheets
 from designopt.model.design import SAMPLES
-from designopt.report.ground import Ground
+from designopt.report.backdrop import Backdrop
 from designopt.report.style import AREAS, COLOURS, GREY, INK, REGIONS, RIMS, ROADS, TINTS
 from designopt.report.text import counted, sample_label
 from designopt.report.visits import visited
@@ -42,15 +42,15 @@ for (const [source, filter] of layers) {
 
 def interactive_map(sheets: FieldSheets) -> LayoutDOM:
     evaluation = sheets.evaluation
-    ground = Ground(evaluation.problem, evaluation.design)
-    width = min(_WIDTH, round(_HEIGHT / ground.shape))
+    backdrop = Backdrop(evaluation.problem, evaluation.design)
+    width = min(_WIDTH, round(_HEIGHT / backdrop.shape))
     zoom = WheelZoomTool(zoom_on_axis=False)  # zooming one axis would distort the map
     plot = figure(
         name="map",
         frame_width=width,
-        frame_height=round(width * ground.shape),
-        x_range=(ground.low[0], ground.high[0]),
-        y_range=(ground.low[1], ground.high[1]),
+        frame_height=round(width * backdrop.shape),
+        x_range=(backdrop.low[0], backdrop.high[0]),
+        y_range=(backdrop.low[1], backdrop.high[1]),
         tools=["pan", zoom, "zoom_in", "zoom_out", "reset"],
         active_scroll=zoom,
         toolbar_location="above",
@@ -61,7 +61,7 @@ def interactive_map(sheets: FieldSheets) -> LayoutDOM:
         axis.update(axis_line_color=GREY, major_label_text_color=GREY, minor_tick_line_color=None)
         axis.formatter.use_scientific = False
 
-    layers = _Layers(plot, ground, evaluation)
+    layers = _Layers(plot, backdrop, evaluation)
     layers.regions()
     layers.outlines()
     layers.routes()
@@ -81,8 +81,8 @@ def interactive_map(sheets: FieldSheets) -> LayoutDOM:
 
 
 class _Layers:
-    def __init__(self, plot: figure, ground: Ground, evaluation: Evaluation) -> None:
-        self.plot, self.ground, self.evaluation = plot, ground, evaluation
+    def __init__(self, plot: figure, backdrop: Backdrop, evaluation: Evaluation) -> None:
+        self.plot, self.backdrop, self.evaluation = plot, backdrop, evaluation
         self.times = np.unique(evaluation.design.time)
         self.legend: list[LegendItem] = []
         self.filtered: list[tuple[ColumnDataSource, IndexFilter]] = []
@@ -97,17 +97,17 @@ class _Layers:
         return {"source": source, "view": CDSView(filter=rows)}
 
     def regions(self) -> None:
-        ground, regions = self.ground, self.ground.regions
+        backdrop, regions = self.backdrop, self.backdrop.regions
         if regions is not None:
             left, right, bottom, top = regions.extent
             tints = LinearColorMapper(["white", *TINTS], low=-0.5, high=3.5)
             size = {"dw": right - left, "dh": top - bottom}
             self.plot.image([regions.cells], x=left, y=bottom, color_mapper=tints, **size)
-            if ground.dotted:
-                self.plot.scatter(*ground.xy[ground.users > 0].T, size=2, color="#999999")
+            if backdrop.dotted:
+                self.plot.scatter(*backdrop.xy[backdrop.users > 0].T, size=2, color="#999999")
         for code in (3, 2, 1):
-            if (mine := ground.users == code).any():
-                x, y = ground.xy[mine].T if regions is None else ([np.nan], [np.nan])
+            if (mine := backdrop.users == code).any():
+                x, y = backdrop.xy[mine].T if regions is None else ([np.nan], [np.nan])
                 style = {"fill_color": TINTS[code - 1], "line_color": GREY, "line_width": 0.5}
                 dots = self.plot.scatter(
                     x, y, marker="square", size=6 if regions is None else 16, **style
@@ -116,12 +116,12 @@ class _Layers:
 
     def outlines(self) -> None:
         for kind, (label, hatch, colour) in AREAS.items():
-            if areas := list(self.ground.polygons(kind)):
+            if areas := list(self.backdrop.polygons(kind)):
                 x, y = ([[[ring[:, at] for ring in area]] for area in areas] for at in (0, 1))
                 style = {"fill_alpha": 0, "hatch_pattern": hatch, "hatch_color": colour}
                 self._name(label, self.plot.multi_polygons(x, y, line_color=colour, **style))
         for kind, (label, _, colour) in (AREAS | {"roads": ("roads", "", ROADS)}).items():
-            if lines := self.ground.lines(kind):
+            if lines := self.backdrop.lines(kind):
                 x, y = ([line[:, at].tolist() for line in lines] for at in (0, 1))
                 self._name(label, self.plot.multi_line(x, y, color=colour))
 
@@ -129,25 +129,25 @@ class _Layers:
         if (travel := self.evaluation.problem.travel) is None:
             return
         routes = self.evaluation.routes
-        lines = [self.ground.route(route.xy) for route in routes]
+        lines = [self.backdrop.route(route.xy) for route in routes]
         data = {
             "x": [line[:, 0] for line in lines],
             "y": [line[:, 1] for line in lines],
             "when": [[int(np.searchsorted(self.times, route.time))] for route in routes],
         }
         self._name("routes", self.plot.multi_line("x", "y", color=INK, **self._dated(data)))
-        x, y = self.ground.place(travel.depot[None]).T
+        x, y = self.backdrop.place(travel.depot[None]).T
         style = {"fill_color": "white", "line_color": INK}
         self._name("depot", self.plot.scatter(x, y, marker="star", size=16, **style))
 
     def sites(self, sheets: FieldSheets, width: int) -> None:
         problem, design = self.evaluation.problem, self.evaluation.design
         table = sheets.sites
-        size = float(np.clip(width * np.sqrt(self.ground.shape / (7 * len(table))), 3, 11))
+        size = float(np.clip(width * np.sqrt(self.backdrop.shape / (7 * len(table))), 3, 11))
         for index in (1, 0):
             if len(old := visited(problem.existing, index).xy):
                 style = {"marker": _MARKERS[index], "line_color": RIMS[index], "line_width": 1.5}
-                x, y = self.ground.place(old).T
+                x, y = self.backdrop.place(old).T
                 marks = self.plot.scatter(x, y, size=0.8 * size, fill_color="white", **style)
                 self._name(f"{SAMPLES[index]} existing", marks)
         when = np.searchsorted(self.times, design.time)
@@ -155,7 +155,7 @@ class _Layers:
         for index in (1, 0):
             own = table[table["sample"] == SAMPLES[index]]
             xy = own[["x", "y"]].to_numpy()
-            x, y = self.ground.place(xy).T
+            x, y = self.backdrop.place(xy).T
             data = {
                 "x": x,
                 "y": y,
@@ -176,9 +176,9 @@ class _Layers:
         self.plot.add_tools(hover)
 
     def scale_bar(self) -> None:
-        """Drawn on the ground, so that it stays true at every zoom."""
-        length, label = self.ground.scale_bar
-        x, y = self.ground.low + 0.012 * (self.ground.high - self.ground.low)
+        """Drawn on the backdrop, so that it stays true at every zoom."""
+        length, label = self.backdrop.scale_bar
+        x, y = self.backdrop.low + 0.012 * (self.backdrop.high - self.backdrop.low)
         self.plot.line([x, x + length], [y, y], color=INK, line_width=3)
         words = {"text": label, "text_font_size": "11px", "x_offset": 5, "y_offset": -5}
         self.plot.add_layout(Label(x=x + length, y=y, **words))

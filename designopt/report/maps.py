@@ -17,7 +17,7 @@ from matplotlib.ticker import MaxNLocator
 from designopt.assess.evaluation import Evaluation
 from designopt.model.arrays import Floats
 from designopt.model.design import SAMPLES
-from designopt.report.ground import Ground
+from designopt.report.backdrop import Backdrop
 from designopt.report.style import (
     AREAS,
     COLOURS,
@@ -32,7 +32,7 @@ from designopt.report.style import (
     tidy,
 )
 from designopt.report.text import amount, counted, per_hundred, sample_label
-from designopt.report.visits import schedule, visited
+from designopt.report.visits import timetable, visited
 
 _MARKERS = ("o", "^")
 _WIDTH, _MARGIN = 8.0, 0.75  # inches
@@ -46,12 +46,12 @@ def save_map(evaluation: Evaluation, path: str | Path) -> None:
 def map_figure(evaluation: Evaluation) -> Figure:
     """The map above its legend and schedule. Placing them by hand halves the time to draw."""
     problem, design = evaluation.problem, evaluation.design
-    ground = Ground(problem, design)
+    backdrop = Backdrop(problem, design)
     inner = _WIDTH - 2 * _MARGIN
-    map_height = min(inner * ground.shape, 6.8)
+    map_height = min(inner * backdrop.shape, 6.8)
     figure = Figure()
     axes = figure.add_axes((0, 0, 1, 1))
-    handles = draw_map(axes, evaluation, ground, width=map_height / ground.shape)
+    handles = draw_map(axes, evaluation, backdrop, width=map_height / backdrop.shape)
 
     timed = len(design) > 0 and len(np.union1d(problem.times.values, design.time)) > 1
     legend_top = 1.75 * timed + 0.2 * -(-len(handles) // 2) + 0.25
@@ -92,25 +92,25 @@ def draw_legend(figure: Figure, handles: list[Artist], top: float, columns: int 
 
 
 def draw_map(
-    axes: Axes, evaluation: Evaluation, ground: Ground | None = None, width: float = 6.0
+    axes: Axes, evaluation: Evaluation, backdrop: Backdrop | None = None, width: float = 6.0
 ) -> list[Artist]:
     """Draw a design on Matplotlib axes about `width` inches wide. Returns the legend's handles."""
-    ground = ground or Ground(evaluation.problem, evaluation.design)
-    backdrop = _draw_regions(axes, ground) + _draw_outlines(axes, ground)
-    routes = _draw_routes(axes, evaluation, ground)
-    sites = _draw_sites(axes, evaluation, ground, width)
-    axes.set(xlim=(ground.low[0], ground.high[0]), ylim=(ground.low[1], ground.high[1]))
-    axes.set_aspect(ground.scale[1] / ground.scale[0])
+    backdrop = backdrop or Backdrop(evaluation.problem, evaluation.design)
+    backdrop = _draw_regions(axes, backdrop) + _draw_outlines(axes, backdrop)
+    routes = _draw_routes(axes, evaluation, backdrop)
+    sites = _draw_sites(axes, evaluation, backdrop, width)
+    axes.set(xlim=(backdrop.low[0], backdrop.high[0]), ylim=(backdrop.low[1], backdrop.high[1]))
+    axes.set_aspect(backdrop.scale[1] / backdrop.scale[0])
     axes.ticklabel_format(style="plain", useOffset=False)
     axes.locator_params(nbins=4)
     axes.tick_params(labelsize=FONT_SIZE - 2, colors=GREY)
     axes.spines[:].set_color(GREY)
-    _draw_scale_bar(axes, ground, width)
+    _draw_scale_bar(axes, backdrop, width)
     return sites + routes + backdrop
 
 
-def _draw_regions(axes: Axes, ground: Ground) -> list[Artist]:
-    if (regions := ground.regions) is not None:
+def _draw_regions(axes: Axes, backdrop: Backdrop) -> list[Artist]:
+    if (regions := backdrop.regions) is not None:
         tints = ListedColormap(["white", *TINTS])
         axes.imshow(
             tints(regions.cells, bytes=True),
@@ -120,7 +120,7 @@ def _draw_regions(axes: Axes, ground: Ground) -> list[Artist]:
         )
     handles: list[Artist] = []
     for code, (label, tint) in enumerate(zip(REGIONS, TINTS, strict=True), start=1):
-        if not (mine := ground.users == code).any():
+        if not (mine := backdrop.users == code).any():
             continue
         if regions is None:
             style: dict[str, Any] = {
@@ -129,15 +129,15 @@ def _draw_regions(axes: Axes, ground: Ground) -> list[Artist]:
                 "mec": GREY,
                 "mew": 0.4,
             }
-            handles += axes.plot(*ground.xy[mine].T, "sDh"[code - 1], label=label, **style)
+            handles += axes.plot(*backdrop.xy[mine].T, "sDh"[code - 1], label=label, **style)
         else:
             handles.append(Patch(facecolor=tint, edgecolor=GREY, linewidth=0.4, label=label))
-    if regions is not None and ground.dotted:
-        axes.plot(*ground.xy[ground.users > 0].T, ".", ms=2.5, mew=0, color="#999999")
+    if regions is not None and backdrop.dotted:
+        axes.plot(*backdrop.xy[backdrop.users > 0].T, ".", ms=2.5, mew=0, color="#999999")
     return handles
 
 
-def _draw_outlines(axes: Axes, ground: Ground) -> list[Artist]:
+def _draw_outlines(axes: Axes, backdrop: Backdrop) -> list[Artist]:
     handles: list[Artist] = []
     for kind, (label, hatch, colour) in AREAS.items():
         style: dict[str, Any] = {
@@ -146,40 +146,42 @@ def _draw_outlines(axes: Axes, ground: Ground) -> list[Artist]:
             "edgecolor": colour,
             "linewidth": 0.7,
         }
-        rings = [Outline(ring, closed=True) for area in ground.polygons(kind) for ring in area]
+        rings = [Outline(ring, closed=True) for area in backdrop.polygons(kind) for ring in area]
         if rings:
             axes.add_artist(PathPatch(Outline.make_compound_path(*rings), **style))
-        if lines := ground.lines(kind):
+        if lines := backdrop.lines(kind):
             axes.add_collection(LineCollection(lines, colors=colour, linewidths=1.5))
             points = np.array([line[0] for line in lines if len(line) == 1]).reshape(-1, 2)
             axes.plot(*points.T, "x", color=colour)
         if rings or lines:
             handles.append(Patch(label=label, **style))
-    if roads := ground.lines("roads"):
+    if roads := backdrop.lines("roads"):
         axes.add_collection(LineCollection(roads, colors=ROADS, linewidths=0.5, zorder=1))
         handles.append(Line2D([], [], color=ROADS, linewidth=0.8, label="roads"))
     return handles
 
 
-def _draw_routes(axes: Axes, evaluation: Evaluation, ground: Ground) -> list[Artist]:
+def _draw_routes(axes: Axes, evaluation: Evaluation, backdrop: Backdrop) -> list[Artist]:
     if (travel := evaluation.problem.travel) is None:
         return []
-    lines = [ground.route(route.xy) for route in evaluation.routes]
+    lines = [backdrop.route(route.xy) for route in evaluation.routes]
     axes.add_collection(LineCollection(lines, colors=INK, linewidths=1.2, alpha=0.8, zorder=2.5))
-    depot = ground.place(travel.depot[None]).T
+    depot = backdrop.place(travel.depot[None]).T
     return [
         Line2D([], [], color=INK, linewidth=1.2, label=counted(len(lines), "route")),
         *axes.plot(*depot, "*", ms=13, mfc="white", mec=INK, zorder=5, label="depot"),
     ]
 
 
-def _draw_sites(axes: Axes, evaluation: Evaluation, ground: Ground, width: float) -> list[Artist]:
+def _draw_sites(
+    axes: Axes, evaluation: Evaluation, backdrop: Backdrop, width: float
+) -> list[Artist]:
     problem = evaluation.problem
     new = [visited(evaluation.design, index) for index in (0, 1)]
     old = [visited(problem.existing, index) for index in (0, 1)]
     # Markers together cover at most a seventh of the map, so that a crowd stays countable.
     count = sum(len(sites.xy) for sites in new + old)
-    area = min((72 * width) ** 2 * ground.shape / (7 * count), 10 * width)
+    area = min((72 * width) ** 2 * backdrop.shape / (7 * count), 10 * width)
     most = max(sites.visits.max(initial=1) for sites in new)
     uneven = any(len(sites.visits) and np.ptp(sites.visits) for sites in new)
     edge = min(0.7, area / 40)
@@ -187,7 +189,7 @@ def _draw_sites(axes: Axes, evaluation: Evaluation, ground: Ground, width: float
 
     def scatter(index: int, xy: Floats, size: Floats | float, label: str, fill: bool) -> None:
         face, rim = (COLOURS[index], INK) if fill else ("white", RIMS[index])
-        x, y = ground.place(xy).T
+        x, y = backdrop.place(xy).T
         axes.scatter(
             x,
             y,
@@ -218,11 +220,11 @@ def _draw_sites(axes: Axes, evaluation: Evaluation, ground: Ground, width: float
     return handles
 
 
-def _draw_scale_bar(axes: Axes, ground: Ground, width: float) -> None:
+def _draw_scale_bar(axes: Axes, backdrop: Backdrop, width: float) -> None:
     """The bar hangs under the map, where it hides no site."""
-    length, label = ground.scale_bar
-    share = length / (ground.high - ground.low)[0]
-    drop = -(0.32 if axes.axison else 0.1) / (width * ground.shape)
+    length, label = backdrop.scale_bar
+    share = length / (backdrop.high - backdrop.low)[0]
+    drop = -(0.32 if axes.axison else 0.1) / (width * backdrop.shape)
     bar = Line2D([0, share], [drop, drop], color=INK, lw=1.5, marker="|", clip_on=False)
     bar.set_transform(axes.transAxes)
     axes.add_artist(bar)
@@ -232,7 +234,7 @@ def _draw_scale_bar(axes: Axes, ground: Ground, width: float) -> None:
 def draw_schedule(axes: Axes, evaluation: Evaluation) -> None:
     """Bars of each sample's observations at each time, over a tick for each allowed time."""
     times = evaluation.problem.times
-    used, counts, half = schedule(evaluation.problem, evaluation.design)
+    used, counts, half = timetable(evaluation.problem, evaluation.design)
     for index, (low, high) in enumerate([(0 * counts[0], counts[0]), (counts[0], counts.sum(0))]):
         corners = [(used - half, low), (used + half, low), (used + half, high), (used - half, high)]
         bars = np.array(corners).transpose(2, 0, 1)[counts[index] > 0]

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 
 from designopt import __version__
 from designopt.assess.evaluation import ASSUMPTIONS, Evaluation, evaluate
-from designopt.assess.floor import aeer_floor
+from designopt.assess.floor.spending import aeer_floor
 from designopt.files.exports.sheets import FieldSheets
 from designopt.files.writing import check_target, whole_file
 from designopt.model.correlation import Factor
@@ -27,7 +27,7 @@ from designopt.report.interactive import interactive_map
 from designopt.report.maps import draw_schedule
 from designopt.report.style import COLOURS
 from designopt.report.text import amount, chance, counted, per_hundred, sample_label, travelled
-from designopt.report.visits import schedule
+from designopt.report.visits import timetable
 from designopt.report.words import MISLEADING
 
 _LISTED = 60  # sites named in a row of the schedule
@@ -128,7 +128,7 @@ def _schedule_picture(evaluation: Evaluation) -> str | None:
 
 def _schedule(sheets: FieldSheets) -> list[list[str]]:
     problem, design = sheets.problem, sheets.evaluation.design
-    times, counts, _ = schedule(problem, design)
+    times, counts, _ = timetable(problem, design)
     lengths = {tour.time: tour.length for tour in sheets.evaluation.routes}
     order = np.lexsort([design.sample if design.order is None else design.order, design.time])
     ids = np.split(sheets.observations["site"].to_numpy()[order], np.cumsum(counts.sum(0))[:-1])
@@ -147,7 +147,7 @@ def _parameters(problem: Problem) -> list[list[str]]:
     space = " m" if problem.sites.frame.crs else ""
     time = "" if problem.times.kind == "number" else " days"
     rows = [["Scenario", "Sample", "Δ", "Prior", "Space", "Time", "Nugget", "Site effect"]]
-    for number, case in enumerate(problem.cases, start=1):
+    for number, case in enumerate(problem.weighted_scenarios, start=1):
         for key, prior, model in zip(
             SAMPLES, (case.prior, 1 - case.prior), case.correlations, strict=True
         ):

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from designopt.files.pilot import PilotFit
+from designopt.files.pilot.reading import PilotFit
 from designopt.fit.variogram import variogram
 from designopt.model.design import SAMPLES
 from designopt.report.style import COLOURS, FAINT, FONT_SIZE, GREY, INK, save_figure, tidy

@@ -14,7 +14,7 @@ class Visited(NamedTuple):
     visits: Ints
 
 
-class Schedule(NamedTuple):
+class Timetable(NamedTuple):
     times: Floats  # those in use
     counts: Ints  # (2 samples, times)
     half_width: float  # of a bar that neither vanishes nor covers its neighbours
@@ -25,14 +25,14 @@ def visited(design: Design, index: int) -> Visited:
     return Visited(*np.unique(design.xy[design.sample == index], axis=0, return_counts=True))
 
 
-def schedule(problem: Problem, design: Design) -> Schedule:
+def timetable(problem: Problem, design: Design) -> Timetable:
     times, which = np.unique(design.time, return_inverse=True)
     counts = np.array(
         [np.bincount(which[design.sample == s], minlength=len(times)) for s in (0, 1)]
     )
     every = np.union1d(problem.times.values, times)
     if len(every) == 1:
-        return Schedule(times, counts, 0.4)
+        return Timetable(times, counts, 0.4)
     span = np.ptp(every)
     width = min(max(np.median(np.diff(every)), span / 100), np.diff(times).min(initial=span))
-    return Schedule(times, counts, 0.4 * float(width))
+    return Timetable(times, counts, 0.4 * float(width))

@@ -8,7 +8,7 @@ from designopt.model.design import SAMPLES
 from designopt.report.text import aligned, amount, chance, counted, per_hundred, travelled
 
 if TYPE_CHECKING:
-    from designopt.assess.simulation import Simulation
+    from designopt.assess.errors.simulation import Simulation
 
 # A regret this many times AEER is worth a warning.
 MISLEADING = 1.5

@@ -7,7 +7,7 @@ from itertools import islice, product
 
 import numpy as np
 
-from designopt.assess.routes import route
+from designopt.assess.fieldwork.routes import route
 from designopt.core import entry
 from designopt.core.ground import Ground, lay_ground
 from designopt.model.arrays import Ints

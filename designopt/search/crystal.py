@@ -36,7 +36,7 @@ def crystallises(ground: Ground, size: int) -> bool:
 def crystal(problem: Problem, ground: Ground, share: float, random: np.random.Generator) -> Start:
     rules, parts = ground.rules, [NO_ROWS]
     counts = expected_counts(ground, (1, 1), share, int(rules.open_times.any(axis=0).sum()))
-    models = max(problem.cases, key=lambda case: case.weight).correlations
+    models = max(problem.weighted_scenarios, key=lambda case: case.weight).correlations
     for sample, grid in enumerate(ground.grids):
         dates = np.flatnonzero(rules.open_times[sample])
         if counts[sample] and len(dates):

@@ -16,7 +16,7 @@ _NOISE = 0.02  # of a date's worth, so that runs differ
 class Calendar:
     def __init__(self, problem: Problem, ground: Ground) -> None:
         self.times, self.open_times = problem.times.values, ground.rules.open_times
-        factors = [model.time for case in problem.cases for model in case.correlations]
+        factors = [model.time for case in problem.weighted_scenarios for model in case.correlations]
         reaches = [factor.reach(1 / math.e) for factor in factors if factor] or [1.0]
         self.range = math.exp(np.log(reaches).mean())
         tariff = ground.tariff

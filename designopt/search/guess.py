@@ -45,7 +45,7 @@ def best_structure(
         if len(times) and len(grid.sites):
             shape = sites[..., sample], repeats[..., sample], dates[..., sample]
             extent = _extent(ground.points, grid)
-            for case, terms in zip(problem.cases, ground.terms, strict=True):
+            for case, terms in zip(problem.weighted_scenarios, ground.terms, strict=True):
                 variance = _variance(case.correlations[sample], extent, times, *shape)
                 loss[..., sample] += terms[sample] * variance
     # 1 / (N - 2) is split between the samples as if they were of a size.

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from designopt.assess.panel import panel_modes
+from designopt.assess.linalg.panel import panel_modes
 from designopt.core.curves import Curves, Layer, tabulate
 from designopt.core.ground import OBSERVATIONS, REQUIRED, SITES, UNBOUNDED, Ground
 from designopt.core.nearby import build_grid
@@ -77,7 +77,7 @@ def site_ground(problem: Problem, ground: Ground, dates: Mask) -> Ground:
 
 def _site_curves(problem: Problem, sample: int, dates: Mask) -> Curves:
     layers, trace = [], 1.0
-    for case, scenario in enumerate(problem.cases):
+    for case, scenario in enumerate(problem.weighted_scenarios):
         model = scenario.correlations[sample]
         modes = panel_modes(model, problem.times.values[dates])
         if model.nugget < _SAFE_NUGGET:
@@ -138,7 +138,7 @@ def date_ground(problem: Problem, ground: Ground, rows: Ints, dates: Mask, fare:
 def _date_curves(problem: Problem, sample: int, points: Floats) -> Curves:
     patch = points[np.argsort(np.linalg.norm(points - points[0], axis=1))[:_PATCH]]
     layers, trace = [], 1.0
-    for case, scenario in enumerate(problem.cases):
+    for case, scenario in enumerate(problem.weighted_scenarios):
         model = scenario.correlations[sample]
         spread, vectors = np.linalg.eigh(model.in_space(patch, patch))
         own = model.nugget + model.site_effect

@@ -38,7 +38,7 @@ def fingerprint(problem: Problem) -> str:
         numbers(travel.depot, travel.price, ways.round(2))
     for s in problem.samples:
         numbers(s.n_times, s.n_observations, s.site_bounds, s.max_visits, sorted(s.required))
-    for case in problem.cases:
+    for case in problem.weighted_scenarios:
         numbers(case.delta, case.prior, case.weight)
         for model in case.correlations:
             numbers(model.nugget, model.site_effect)

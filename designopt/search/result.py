@@ -33,7 +33,7 @@ class Result(Evaluation):
     @cached_property
     def aeer_floor(self) -> float:
         """A proved lower bound on the AEER of any feasible design."""
-        from designopt.assess.floor import aeer_floor
+        from designopt.assess.floor.spending import aeer_floor
 
         floor = aeer_floor(self.problem, self.design, seconds=0.0 if self.interrupted else 1.0)
         return min(floor, self.aeer)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from designopt.assess.routes import WINDOW, route
+from designopt.assess.fieldwork.routes import WINDOW, route
 from designopt.core.ground import OCCASIONS, TIMES, Ground
 from designopt.model.arrays import Ints, Mask
 from designopt.search.annealing import anneal, cool, move_seconds

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from designopt.assess.exact import bayes_error, expected_error
+from designopt.assess.errors.exact import bayes_error, expected_error
 from designopt.model.arrays import Floats
 from designopt.model.problem import Problem
 from designopt.model.sample import Scenario
@@ -79,7 +79,7 @@ def _may_resplit(problem: Problem) -> bool:
     """With equal priors the two criteria all but agree on the split, so the guard rests."""
     if problem.sizes_fixed:
         return False
-    unequal = any(case.prior != 0.5 for case in problem.cases)
+    unequal = any(case.prior != 0.5 for case in problem.weighted_scenarios)
     return problem.criterion == "exact" or (problem.criterion is None and unequal)
 
 
@@ -93,14 +93,14 @@ def _case_regret(case: Scenario, c1: float, c2: float, freedom: float) -> float:
 
 
 def _regret(problem: Problem, sizes: Floats) -> float:
-    parts = zip(problem.cases, sizes, strict=True)
+    parts = zip(problem.weighted_scenarios, sizes, strict=True)
     return max(sum(_case_regret(case, *own) for case, own in parts), 1e-300)
 
 
 def _slopes(problem: Problem, sizes: Floats) -> Floats:
     """How fast the exact regret rises with each of the inverse sizes, kept above zero."""
     rises = np.zeros_like(sizes)
-    for case, own, rise in zip(problem.cases, sizes, rises, strict=True):
+    for case, own, rise in zip(problem.weighted_scenarios, sizes, rises, strict=True):
         base = _case_regret(case, *own)
         for at, larger in enumerate([1.1 * own[0], 1.1 * own[1], math.ceil(1.1 * own[2])]):
             moved = np.where(np.arange(3) == at, larger, own)

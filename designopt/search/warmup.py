@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 from numba.core import event
 
-from designopt.assess.routes import route
+from designopt.assess.fieldwork.routes import route
 from designopt.core.ground import lay_ground
 from designopt.model.correlation import Correlation, Factor
 from designopt.model.problem import Problem

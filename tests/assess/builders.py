@@ -3,7 +3,7 @@
 import numpy as np
 
 from designopt import Correlation, Design, Factor, Problem, Sample, Sites, Times
-from designopt.assess.information import factorise
+from designopt.assess.linalg.information import factorise
 
 MODEL = Correlation(Factor("exponential", 3), Factor("exponential", 2), nugget=0.1)
 

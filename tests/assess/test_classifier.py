@@ -5,7 +5,7 @@ import pytest
 from scipy.linalg import block_diag
 
 from designopt import Classifier, DesignoptError, train
-from designopt.assess.exact import bayes_error
+from designopt.assess.errors.exact import bayes_error
 from tests.assess.builders import MODEL, ROWS, design, problem
 
 VALUES = np.array([3.0, 2.5, 4.0, 1.0, 0.2])

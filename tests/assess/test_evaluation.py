@@ -7,7 +7,7 @@ import pytest
 
 from designopt import Correlation, DesignoptError, Factor, Prices, Scenario, Times, evaluate
 from designopt.files.designs import read_design
-from designopt.files.problem import load_problem
+from designopt.files.problem.loading import load_problem
 from tests.assess.builders import MODEL, ROWS, design, problem
 
 BARE = Correlation(MODEL.space, MODEL.time)

@@ -5,7 +5,7 @@ import pytest
 from scipy import integrate, special, stats
 
 from designopt import Scenario
-from designopt.assess.exact import bayes_error, expected_error
+from designopt.assess.errors.exact import bayes_error, expected_error
 from tests.assess.builders import MODEL
 
 

@@ -17,13 +17,13 @@ from designopt import (
     aeer_floor,
     evaluate,
 )
-from designopt.assess.bounds import scales
-from designopt.assess.bounds.allowance import Allowance
-from designopt.assess.bounds.axis import Axis
-from designopt.assess.bounds.grids import Cloud
-from designopt.assess.bounds.variance import Support, VarianceBound
+from designopt.assess.floor import scales
+from designopt.assess.floor.allowance import Allowance
+from designopt.assess.floor.axis import Axis
+from designopt.assess.floor.grids import PointSet
+from designopt.assess.floor.variance import Support, VarianceBound
 from designopt.files.designs import read_design
-from designopt.files.problem import load_problem
+from designopt.files.problem.loading import load_problem
 from tests.assess import builders
 from tests.assess.builders import effective_size
 
@@ -77,7 +77,9 @@ def choices(problem, index):
     site, time = np.nonzero(np.outer(problem.open_sites[index], problem.open_times[index]))
     everything = Design(np.full(len(site), index), xy[site], values[time])
     points, times, rows = problem.training(everything, index)
-    matrices = [case.correlations[index].matrix(points, times) for case in problem.cases]
+    matrices = [
+        case.correlations[index].matrix(points, times) for case in problem.weighted_scenarios
+    ]
     for chosen in itertools.product([False, True], repeat=len(site)):
         chosen = np.array([*chosen, True])  # the last stands for the existing rows
         s, t, used = site[chosen[:-1]], time[chosen[:-1]], chosen[rows]
@@ -92,7 +94,7 @@ def choices(problem, index):
             continue
         variance = sum(
             case.weight * case.aeer_weights[index] / np.linalg.inv(matrix[used][:, used]).sum()
-            for case, matrix in zip(problem.cases, matrices, strict=True)
+            for case, matrix in zip(problem.weighted_scenarios, matrices, strict=True)
         )
         cost = observation[index, s].sum() + surcharge[t].sum() + charge[index, np.unique(s)].sum()
         yield sum(1 << np.unique(s)), sum(1 << np.unique(t)), cost, used.sum(), variance
@@ -105,7 +107,7 @@ def brute_force(problem):
     charges = np.broadcast_to(problem.prices.occasion, len(problem.times))
     cost = one[2] + two[2] + sum((times >> k & 1) * charge for k, charge in enumerate(charges))
     fits = (one[0].astype(int) & two[0].astype(int) == 0) & (cost <= problem.budget)
-    b = sum(case.weight * case.aeer_weights[2] for case in problem.cases)
+    b = sum(case.weight * case.aeer_weights[2] for case in problem.weighted_scenarios)
     return (one[4] + two[4] + b / (one[3] + two[3] - 2)).min(where=fits, initial=np.inf)
 
 
@@ -127,7 +129,7 @@ def test_variance_bounds_hold_on_larger_sets_of_observations(dimensions):
         model, times = random_model(random), np.arange(3.0)
         points = random.uniform(0, 1, (60, dimensions)) * [12, 8, 0.5][:dimensions]
         bound = VarianceBound(
-            model, Support(Cloud(points), Cloud(times[:, None]), (0, 0, 0), (30, 3, 60)), 0.05
+            model, Support(PointSet(points), PointSet(times[:, None]), (0, 0, 0), (30, 3, 60)), 0.05
         )
         for count in 5, 60, 180:
             site, time = np.divmod(random.choice(180, count, replace=False), 3)
@@ -142,7 +144,7 @@ def test_the_fft_ceiling_is_just_above_the_dense_one_and_the_box_bound_above_bot
     factor, points = Factor(model, reach, angle=25, ratio=0.6), Sites.lattice(48, 36).xy
     points = points[np.hypot(*(points - 20).T) > 6]
     truth = 1 / effective_size(Correlation(factor), points, np.zeros(len(points)))
-    axis = Axis(factor, Cloud(points), Allowance(60))
+    axis = Axis(factor, PointSet(points), Allowance(60))
     assert 0.998 * truth < axis.split(0)[0].variance <= truth
     assert "_lags" not in vars(axis)
     assert 0.3 * truth < scales.box_variance(factor, 0, axis.box) < truth
@@ -151,7 +153,9 @@ def test_the_fft_ceiling_is_just_above_the_dense_one_and_the_box_bound_above_bot
 def test_independent_observations_meet_the_floor():
     model = Correlation(Factor("spherical", 0.5), Factor("spherical", 0.5))
     problem = builders.problem(model=model, budget=20)
-    assert aeer_floor(problem) == pytest.approx(problem.cases[0].aeer(10, 10, 20), rel=1e-6)
+    assert aeer_floor(problem) == pytest.approx(
+        problem.weighted_scenarios[0].aeer(10, 10, 20), rel=1e-6
+    )
     assert aeer_floor(replace(problem, budget=40)) < aeer_floor(problem)
 
 

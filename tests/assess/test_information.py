@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from designopt import Correlation, DesignoptError, Factor, Sites
-from designopt.assess.panel import panel_modes
-from designopt.assess.roots import BandRoot, PanelRoot, square_root
+from designopt.assess.linalg.panel import panel_modes
+from designopt.assess.linalg.roots import BandRoot, PanelRoot, square_root
 from tests.assess.builders import effective_size
 
 SPACE, TIME = Factor("exponential", 2), Factor("exponential", 3)
@@ -90,7 +90,7 @@ def test_ill_conditioned_designs_get_the_right_figure_or_a_refusal():
 
 def test_a_large_factor_stays_out_of_memory_or_is_refused_with_the_room_it_needs(monkeypatch):
     model, x = Correlation(SPACE), np.linspace(0, 20, 2000)  # all within range: 17 MB
-    monkeypatch.setattr("designopt.assess.roots.MAX_HELD", 1e6)
+    monkeypatch.setattr("designopt.assess.linalg.roots.MAX_HELD", 1e6)
     tracemalloc.start()
     root = square_root(model, np.column_stack([x, 0 * x]), 0 * x)
     held, _ = tracemalloc.get_traced_memory()

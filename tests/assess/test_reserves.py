@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from designopt import Correlation, Design, DesignoptError, Factor, Problem, Sample, Sites, Times
-from designopt.assess import exchanges
 from designopt.assess.evaluation import Evaluation, evaluate
-from designopt.assess.reserves import find_reserves
+from designopt.assess.reserves import exchanges
+from designopt.assess.reserves.choosing import find_reserves
 from tests.fieldwork import campaign, crew_design, variants
 
 

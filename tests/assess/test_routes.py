@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from designopt import Design, evaluate
-from designopt.assess import routes
-from designopt.model.travel import Travel
+from designopt.assess.fieldwork import routes
+from designopt.model.geo.travel import Travel
 from tests.assess.builders import design, problem
 
 PROBLEM = problem(travel=Travel(np.zeros(2), price=2.0))

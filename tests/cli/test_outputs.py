@@ -10,7 +10,7 @@ import pytest
 from designopt import evaluate
 from designopt.cli import main
 from designopt.files.designs import read_design
-from designopt.files.problem import load_example
+from designopt.files.problem.loading import load_example
 
 PAPER = ("--example", "paper")
 DESIGN = "sample,x,y,time\nT1,0,0,0\nT1,14,14,9\nT2,0,14,0\nT2,14,0,9\n"

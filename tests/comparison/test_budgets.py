@@ -16,7 +16,7 @@ from designopt import (
     evaluate,
     frontier,
 )
-from designopt.files.problem import load_example
+from designopt.files.problem.loading import load_example
 from designopt.report.findings import frontier_findings
 from tests.fieldwork import campaign
 

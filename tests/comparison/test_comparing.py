@@ -17,7 +17,7 @@ from designopt import (
 )
 from designopt.comparison.ladder import Ladder, Searcher
 from designopt.comparison.patterns import PATTERNS
-from designopt.files.problem import load_example
+from designopt.files.problem.loading import load_example
 from designopt.search.result import Result
 from tests.fieldwork import campaign, crew_design, with_counts
 

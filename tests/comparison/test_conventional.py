@@ -10,7 +10,7 @@ from designopt import Design, Sites, Times
 from designopt.assess.evaluation import evaluate
 from designopt.comparison.conventional import Conventional
 from designopt.comparison.patterns import PATTERNS, maximin
-from designopt.comparison.plans import Plan
+from designopt.comparison.sizing import Scheme
 from tests.fieldwork import campaign, crew_design, variants, with_counts
 
 GRID = Sites.lattice(40, 40).xy
@@ -92,7 +92,7 @@ def test_every_kind_finds_designs_that_keep_the_rules_and_use_the_budget(name):
 def test_each_kind_gets_about_its_best_split_and_dates():
     designs = conventional(replace(campaign(), prior=0.75, budget=200))
     found = np.mean([draw.aeer for draw in designs.sample(maximin, 8)])
-    plans = [Plan(*plan) for plan in product(range(1, 5), range(1, 5), (0.1, 0.3, 0.5, 0.7, 0.9))]
+    plans = [Scheme(*plan) for plan in product(range(1, 5), range(1, 5), (0.1, 0.3, 0.5, 0.7, 0.9))]
     means = [np.mean([designs.draw(maximin, plan, k).aeer for k in range(4)]) for plan in plans]
     assert found < 1.02 * min(means) < 0.5 * max(means)
 

@@ -27,5 +27,5 @@ def test_the_kernels_read_each_models_correlation_at_every_lag(factor, axis):
     evaluator = Evaluator(problem, variants.design(problem, rows))
     steps = range(1, len(places))
     scores = [evaluator.score(add=[(0, i, 0) if axis == "space" else (0, 0, i)]) for i in steps]
-    rho = 2 * (np.array(scores) / problem.cases[0].aeer_weights[0] - 0.5) - 1
+    rho = 2 * (np.array(scores) / problem.weighted_scenarios[0].aeer_weights[0] - 0.5) - 1
     assert rho == pytest.approx(0.9 * factor(places[1:]), abs=2e-9)

@@ -7,7 +7,7 @@ import pytest
 from designopt import Evaluation
 from designopt.core import entry
 from designopt.core.ground import lay_ground
-from designopt.model.travel import Travel
+from designopt.model.geo.travel import Travel
 from designopt.search.draft import to_design
 from designopt.search.schedule import HOT, Schedule
 from designopt.search.timer import Timer

@@ -48,7 +48,7 @@ def test_the_tables_match_a_fresh_solve_after_hundreds_of_tabu_steps(seed):
         }
         site = np.append(own[:, 0], table.site[free])
         time = np.append(own[:, 1], table.cloud.when[free])
-        for layer, case in enumerate(problem.cases):
+        for layer, case in enumerate(problem.weighted_scenarios):
             whole = case.correlations[sample].matrix(ground.points[site], ground.times[time])
             k = whole[: len(own), len(own) :]
             u = np.linalg.solve(whole[: len(own), : len(own)], k)

@@ -4,7 +4,7 @@ import pyproj
 import pytest
 
 from designopt import DesignoptError, fit_pilot, write_problem
-from designopt.files.problem import load_problem
+from designopt.files.problem.loading import load_problem
 from tests.fit.pilots import STATIONS, simulate, table
 
 

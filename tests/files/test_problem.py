@@ -6,7 +6,7 @@ import pytest
 import shapely
 
 from designopt import Design, DesignoptError, load_example, load_problem, read_design, write_design
-from designopt.files.problem import example_names
+from designopt.files.problem.loading import example_names
 from tests.files.builders import layer, load
 
 DATES = {"start": "2027-05-03", "count": 14}  # from a Monday

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from designopt import DesignoptError
-from designopt.files import reading
+from designopt.files.tables import reading
 
 
 @pytest.fixture(params=["small", "large"])

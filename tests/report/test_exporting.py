@@ -20,7 +20,7 @@ from PIL import Image
 from designopt import Design, DesignoptError, Sites, Times
 from designopt.assess.evaluation import evaluate
 from designopt.files.designs import read_design
-from designopt.model.frame import Frame
+from designopt.model.geo.frame import Frame
 from designopt.report.exporting import export, reserve_sites
 from tests.fieldwork import CRS, IDS, NAMES, campaign, crew_design, variants
 

@@ -8,9 +8,9 @@ from PIL import Image
 
 from designopt import Design, DesignoptError, Sites, Times
 from designopt.assess.evaluation import evaluate
-from designopt.model.frame import Frame
+from designopt.model.geo.frame import Frame
 from designopt.model.problem import Outline
-from designopt.report.ground import Ground
+from designopt.report.backdrop import Backdrop
 from designopt.report.maps import map_figure, save_map
 from designopt.report.style import COLOURS, DPI, TINTS
 from tests.fieldwork import ORIGIN, campaign, crew_design, variants, with_counts
@@ -62,9 +62,9 @@ def test_the_samples_differ_in_greyscale():
 def test_a_map_across_the_antimeridian_is_compact_and_true_to_scale():
     xy = Sites.lattice(10, 8, 0.1).xy + np.array([179.55, 59.65])
     xy[:, 0] = (xy[:, 0] + 180) % 360 - 180
-    ground = Ground(on(xy, "EPSG:4326"))
-    assert ground.high[0] - ground.low[0] < 1.2
-    length, label = ground.scale_bar
+    backdrop = Backdrop(on(xy, "EPSG:4326"))
+    assert backdrop.high[0] - backdrop.low[0] < 1.2
+    length, label = backdrop.scale_bar
     assert (length, label) == (pytest.approx(10 / 55.8, rel=1e-3), "10 km")
 
 
@@ -80,7 +80,7 @@ def test_a_map_across_the_antimeridian_is_compact_and_true_to_scale():
 )
 def test_any_spread_of_candidates_gets_a_map(xy, cells):
     problem = replace(on(xy), times=Times())
-    regions = Ground(problem).regions
+    regions = Backdrop(problem).regions
     assert (regions and regions.cells.shape) == cells
     figure = map_figure(evaluate(problem, Design([0, 0, 1, 1], xy[[0, 9, 20, 70]], np.zeros(4))))
     figure.draw_without_rendering()
@@ -105,6 +105,6 @@ def test_a_picture_needs_a_format_and_takes_any_of_matplotlibs(tmp_path):
 def test_a_study_area_in_a_corner_of_the_candidates_fills_the_map():
     xy = Sites.lattice(200, 200).xy
     rules = {"site_rules": {"sites.within": (xy < 20).all(axis=1)}}
-    ground = Ground(with_counts(on(xy), rules, rules))
-    assert (ground.high < 22).all()
-    assert ground.regions.cells.shape == (20, 20)
+    backdrop = Backdrop(with_counts(on(xy), rules, rules))
+    assert (backdrop.high < 22).all()
+    assert backdrop.regions.cells.shape == (20, 20)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from designopt import Correlation, Design, Factor, Prices, Problem, Sample, Scenario, Sites, Times
-from designopt.model.travel import Travel
+from designopt.model.geo.travel import Travel
 
 NEAR = Correlation(Factor("exponential", 3), Factor("exponential", 2), nugget=0.05)
 FAR = Correlation(Factor("spherical", 8), Factor("exponential", 4), site_effect=0.1)

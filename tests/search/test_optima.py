@@ -61,7 +61,7 @@ def least_aeer(problem):
     cost = n1 + n2 + problem.prices.site * np.bitwise_count(sites1 | sites2)
     cost += problem.prices.occasion * np.bitwise_count(times1 | times2)
     feasible = (cost <= problem.budget) & (sites1 & sites2 == 0)
-    return problem.cases[0].aeer(c1, c2, n1 + n2)[feasible].min()
+    return problem.weighted_scenarios[0].aeer(c1, c2, n1 + n2)[feasible].min()
 
 
 @pytest.mark.parametrize("seed", range(10))

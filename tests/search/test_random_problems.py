@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from designopt import DesignoptError, solve
-from designopt.assess.floor import aeer_floor
+from designopt.assess.floor.spending import aeer_floor
 from tests.random_problems import Dice, cost_of, every_design, faults, random_problem, rows_of
 
 RULES = r"budget|n_sites|n_times|n_observations|max_per_occasion|min_distance|required|sites|nugget"

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from designopt import Correlation, Factor, Problem, Sample, Sites, load_problem, solve
-from designopt.assess.exact import bayes_error, expected_error
+from designopt.assess.errors.exact import bayes_error, expected_error
 from designopt.search.solve import METHODS
 from tests.search.cases import CHARGED
 

@@ -9,7 +9,7 @@ import pytest
 from designopt import Correlation, Design, Factor, Problem, Sample, Sites, Times, evaluate, solve
 from designopt.core import entry
 from designopt.core.ground import lay_ground
-from designopt.model.travel import Travel
+from designopt.model.geo.travel import Travel
 from designopt.search import runs
 from designopt.search.annealing import anneal
 from designopt.search.draft import to_design

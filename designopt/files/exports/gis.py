@@ -11,7 +11,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from designopt.files.exports.sheets import FieldSheets
 from designopt.files.writing import whole_file
-from designopt.model.frame import WGS84
+from designopt.model.geo.frame import WGS84
 
 
 def write_geojson(sheets: FieldSheets, path: Path) -> None:

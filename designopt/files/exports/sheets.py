@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from designopt.assess.evaluation import Evaluation
-from designopt.assess.reserves import find_reserves
+from designopt.assess.reserves.choosing import find_reserves
 from designopt.files.designs import design_table
 from designopt.model.arrays import Floats, Ints
 from designopt.model.errors import require

@@ -1,0 +1,1 @@
+"""A proved lower bound on AEER."""

@@ -1,0 +1,1 @@
+"""Factors of correlation matrices, and the effective sizes that follow from them."""

@@ -1,0 +1,1 @@
+"""Sites to fall back on."""

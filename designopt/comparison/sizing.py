@@ -1,0 +1,158 @@
+"""The shape of a conventional design: how many sites, dates and visits the money buys."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from designopt.model.arrays import Floats, Ints
+from designopt.model.design import Design
+from designopt.model.limits import MAX_OBSERVATIONS
+from designopt.model.prices import affordable
+from designopt.model.problem import Problem
+
+
+class Scheme(NamedTuple):
+    """What is wished for. The problem's own counts and caps come first."""
+
+    dates: int  # evenly spaced
+    visits: float  # to each site; fewer than the dates makes a rotating panel
+    share: float  # T1's, of the observations
+    staggered: bool = False  # the samples take dates in turn, to ease a cap on each occasion
+
+
+class Allotment(NamedTuple):
+    """One sample's part of a plan, once sized."""
+
+    sites: int
+    observations: int
+    dates: tuple[int, ...]
+
+    def slots(self) -> tuple[Ints, Ints]:
+        """Each observation's site, counted from 0, and date. Both are used evenly."""
+        slot = np.arange(self.observations)
+        return slot % self.sites, np.array(self.dates, int)[slot * len(self.dates) // len(slot)]
+
+
+class Sizer:
+    """Sizes plans at mean prices, for sites drawn from the given pools."""
+
+    def __init__(self, problem: Problem, pools: list[Ints]) -> None:
+        self.problem = problem
+        self._room = [len(pool) for pool in pools]
+        self._needed = [2 - len(problem.training(Design.empty(), index).rows) for index in (0, 1)]
+        self._all_room = len(np.union1d(*pools))
+        observation, site, self._occasion, self._surcharge = problem.prices.spread(
+            len(problem.sites), len(problem.times)
+        )
+        self._prices = [
+            (observation[index, pool].mean(), site[index, pool].mean()) if len(pool) else (0, 0)
+            for index, pool in enumerate(pools)
+        ]
+        # Fitting each draw to the budget asks about the same few sizes again and again.
+        self.shapes, self.cost = cache(self._shapes), cache(self._cost)
+        self._calendars = cache(lambda plan: (self._calendar(0, plan), self._calendar(1, plan)))
+
+    def _shapes(self, plan: Scheme, money: float) -> tuple[Allotment, Allotment] | None:
+        """The largest design of this plan that the money buys, if it buys any."""
+        calendars = self._calendars(plan)
+
+        def sized(first: float, second: float) -> tuple[Allotment, Allotment]:
+            return (
+                self._shape(0, calendars[0], plan.visits, round(first)),
+                self._shape(1, calendars[1], plan.visits, round(second)),
+            )
+
+        def largest(
+            grown: Callable[[int], tuple[Allotment, Allotment]],
+        ) -> tuple[Allotment, Allotment]:
+            def too_much(size: int) -> bool:
+                return not self._fits(grown(size), money)
+
+            bound = 1
+            while bound < MAX_OBSERVATIONS and not too_much(bound):
+                bound *= 4
+            return grown(bisect_left(range(bound), True, 1, key=too_much) - 1)
+
+        if not self._fits(sized(0, 0), money):
+            return None
+        one, two = largest(lambda size: sized(size * plan.share, size * (1 - plan.share)))
+        # What rounding or one sample's cap leaves over goes to whichever can still use it.
+        _, two = largest(lambda more: sized(one.observations, two.observations + more))
+        return largest(lambda more: sized(one.observations + more, two.observations))
+
+    def _cost(self, shapes: tuple[Allotment, Allotment]) -> float:
+        """At mean prices, and without travel; infinite for shapes that pass a cap."""
+        if (
+            sum(shape.observations for shape in shapes) > MAX_OBSERVATIONS
+            or sum(shape.sites for shape in shapes) > self._all_room
+        ):
+            return math.inf
+        dates = np.concatenate([shape.slots()[1] for shape in shapes])
+        load = np.bincount(dates, minlength=len(self.problem.times))
+        if load.max() > (self.problem.max_per_occasion or math.inf):
+            return math.inf
+        return float(
+            sum(
+                shape.observations * observation + shape.sites * site
+                for shape, (observation, site) in zip(shapes, self._prices, strict=True)
+            )
+            + self._occasion @ (load > 0)
+            + self._surcharge @ load
+        )
+
+    def _fits(self, shapes: tuple[Allotment, Allotment], money: float) -> bool:
+        return (cost := self.cost(shapes)) < math.inf and affordable(cost, money)
+
+    def _calendar(self, index: int, plan: Scheme) -> tuple[int, ...]:
+        """Evenly spaced dates, which the samples share as far as their windows let them."""
+        problem, sample = self.problem, self.problem.samples[index]
+        own = problem.open_times[index]
+        count, dates = plan.dates, np.flatnonzero(problem.open_times.any(0))
+        if plan.staggered:
+            count = sample.n_times or count
+            shared = _evenly(problem.times.values, dates, 2 * count)[index::2]
+        else:
+            shared = _evenly(problem.times.values, dates, count)
+        shared = shared[own[shared]]
+        count = sample.n_times or len(shared) or count
+        if problem.layout == "panel" and not sample.n_times:
+            most = min(sample.max_visits or math.inf, own.sum())
+            options = np.arange(1, int(most) + 1)
+            if total := sample.n_observations:
+                fewest, most_sites = sample.site_bounds
+                sites = total / options
+                fit = (sites % 1 == 0) & (sites >= fewest)
+                options = options[fit & (sites <= min(most_sites, self._room[index]))]
+            count = min(options.tolist(), key=lambda option: abs(option - count), default=count)
+        if count != len(shared):
+            shared = _evenly(problem.times.values, np.flatnonzero(own), count)
+        return tuple(shared.tolist())
+
+    def _shape(self, index: int, dates: tuple[int, ...], visits: float, wish: int) -> Allotment:
+        sample = self.problem.samples[index]
+        fewest, most = sample.site_bounds
+        most = min(most, self._room[index])
+        cap = min(len(dates), sample.max_visits or len(dates))
+        least = max(self._needed[index], fewest, sample.n_times or 0)
+        size = sample.n_observations or min(max(wish, least), most * cap)
+        if not size:  # the sample makes do with its existing observations
+            return Allotment(0, 0, ())
+        if self.problem.layout == "panel":
+            sites = min(max(math.ceil(size / len(dates)), fewest), most)
+            return Allotment(sites, sites * len(dates), dates)
+        return Allotment(min(max(math.ceil(size / min(visits, cap)), fewest), most), size, dates)
+
+
+def _evenly(times: Floats, allowed: Ints, count: int) -> Ints:
+    """`count` different allowed dates, as near to evenly spaced from first to last as may be."""
+    if count >= len(allowed):
+        return allowed
+    values = times[allowed]
+    wishes = np.linspace(values[0], values[-1], count) if count > 1 else [np.median(values)]
+    nearest = np.searchsorted((values[1:] + values[:-1]) / 2, wishes)
+    turn = np.arange(count)
+    return allowed[np.minimum(np.maximum.accumulate(nearest - turn), len(allowed) - count) + turn]

@@ -1,0 +1,1 @@
+"""Pilot surveys in, and fitted problem files out."""

@@ -1,0 +1,1 @@
+"""From a problem's checked keys to a `Problem`."""

@@ -1,0 +1,152 @@
+"""Reading a problem: keys are checked, files are read, and rules become masks."""
+
+import logging
+import math
+import tomllib
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from designopt.files.keys.schema import ProblemKeys
+from designopt.files.keys.validation import validate
+from designopt.files.problem.calendar import Calendar, read_calendar
+from designopt.files.problem.candidates import read_candidates
+from designopt.files.problem.existing import read_existing
+from designopt.files.problem.parameters import read_correlation, read_scenarios
+from designopt.files.problem.pricing import read_prices
+from designopt.files.problem.regions import Regions
+from designopt.files.problem.travel import read_travel, warn_of_unreachable
+from designopt.files.tables.reading import reading
+from designopt.model.arrays import Ints, Mask
+from designopt.model.correlation import Correlation
+from designopt.model.errors import DesignoptError, require
+from designopt.model.problem import Problem
+from designopt.model.sample import COUNTS, Sample
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+log = logging.getLogger("designopt")
+
+
+def load_problem(
+    source: str | Path | Mapping[str, Any], *, folder: str | Path | None = None
+) -> Problem:
+    """Read a problem file, or a mapping of the same keys in which any file may be a data frame.
+
+    Paths are relative to `folder`: by default the problem file's, or else the current one.
+    """
+    if isinstance(source, Mapping):
+        return _build(validate(source, Path(folder or ".")))
+    path = Path(source)
+    with reading(path):
+        text = path.read_text(encoding="utf-8-sig")
+    try:
+        return _build(validate(tomllib.loads(text), Path(folder or path.parent)))
+    except tomllib.TOMLDecodeError as error:
+        raise DesignoptError(
+            f"{path} is not valid TOML: {error}. Text goes in straight quotes, decimals take a "
+            "point, paths take / and not \\, and no key may appear twice"
+        ) from None
+    except DesignoptError as error:
+        raise DesignoptError(f"{path}: {error}") from None
+
+
+def example_names() -> list[str]:
+    return sorted(path.stem for path in EXAMPLES.glob("*.toml"))
+
+
+def example_path(name: str) -> Path:
+    names = example_names()
+    require(name in names, f"there is no example {name!r}; choose from {', '.join(names)}")
+    return EXAMPLES / f"{name}.toml"
+
+
+def load_example(name: str) -> Problem:
+    """One of the problems that ship with the package, such as "paper"."""
+    return load_problem(example_path(name))
+
+
+def _build(keys: ProblemKeys) -> Problem:
+    correlations = [read_correlation(key, own) for key, own in keys.samples.items()]
+    scenarios = read_scenarios(keys)
+    calendar = read_calendar(keys.times)
+    regions = Regions(read_candidates(keys.sites))
+    existing = read_existing(keys, regions.sites, calendar.times)
+    known = np.bincount(existing.sample, minlength=2)
+    samples = _samples(keys, correlations, regions, calendar, known)
+    if keys.target is not None:
+        models = [[case.correlations[i] for case in scenarios] or [correlations[i]] for i in (0, 1)]
+        samples = [
+            replace(sample, site_rules=sample.site_rules | {"target": beyond})
+            for sample, beyond in zip(
+                samples, regions.beyond_target(keys.target, models), strict=True
+            )
+        ]
+    for key, sample, count in zip(keys.samples, samples, known, strict=True):
+        _check_room(key, "site", sample.site_rules, count)
+        _check_room(key, "time", sample.time_rules, count)
+    problem = Problem(
+        sites=regions.sites,
+        samples=(samples[0], samples[1]),
+        delta=keys.delta,
+        prior=keys.prior,
+        budget=math.inf if keys.budget is None else keys.budget,
+        layout=keys.layout,
+        times=calendar.times,
+        prices=read_prices(keys, regions, calendar),
+        criterion=keys.criterion,
+        existing=existing,
+        min_distance=keys.sites.min_distance,
+        max_per_occasion=keys.max_per_occasion,
+        travel=read_travel(keys.travel, regions),
+        scenarios=scenarios,
+        outlines=tuple(regions.outlines),
+    )
+    if keys.travel is not None and keys.travel.roads is not None:
+        warn_of_unreachable(problem)
+    return problem
+
+
+def _samples(
+    keys: ProblemKeys,
+    correlations: list[Correlation],
+    regions: Regions,
+    calendar: Calendar,
+    known: Ints,
+) -> list[Sample]:
+    shared_sites = regions.within("sites.within", keys.sites.within)
+    shared_sites |= regions.exclusions("sites.exclude", keys.sites.exclude)
+    shared_times = {} if keys.times is None else calendar.rules("times", keys.times)
+    samples = []
+    for index, (key, own) in enumerate(keys.samples.items()):
+        edge_buffer = keys.sites.edge_buffer if own.edge_buffer is None else own.edge_buffer
+        region = regions.region(key, own, edge_buffer, needed=known[index] < 2)
+        samples.append(
+            Sample(
+                correlations[index],
+                own.name,
+                region | shared_sites | regions.exclusions(f"{key}.exclude", own.exclude),
+                shared_times | calendar.rules(key, own),
+                required=regions.required(f"{key}.required", own.required),
+                **{count: getattr(own, count) for count in COUNTS},
+            )
+        )
+    return samples
+
+
+def _check_room(key: str, what: str, rules: dict[str, Mask], known: int) -> None:
+    """Name the rule that leaves a sample nothing. One with data enough may still stand."""
+    left, earlier = np.ones(1, bool), ""
+    for name, mask in rules.items():
+        if not (left & mask).any():
+            cause = (
+                f"rules out the {left.sum():,} left by {earlier}" if mask.any() else "allows none"
+            )
+            message = f"{key} has no candidate {what}: {name} {cause}"
+            require(known >= 2, f"{message}; loosen it")
+            log.warning(f"{message}, so {key} rests on its existing observations")
+            return
+        left, earlier = left & mask, f"{earlier} and {name}" if earlier else name

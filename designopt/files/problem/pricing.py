@@ -1,0 +1,70 @@
+"""Prices by sample, site and time."""
+
+import numpy as np
+
+from designopt.files.keys.schema import CostKeys, ProblemKeys
+from designopt.files.problem.calendar import Calendar
+from designopt.files.problem.regions import Regions
+from designopt.files.tables.table import Table
+from designopt.model.arrays import Floats, Mask
+from designopt.model.errors import DesignoptError
+from designopt.model.prices import Prices
+from designopt.model.sample import all_of
+
+
+def read_prices(keys: ProblemKeys, regions: Regions, calendar: Calendar) -> Prices:
+    places = [
+        all_of(regions.region(f"cost.at[{number}]", entry), len(regions.sites))
+        for number, entry in enumerate(keys.cost.at, 1)
+    ]
+    return Prices(
+        *(_by_site(name, keys, regions, places) for name in ("observation", "site")),
+        *(_by_time(name, keys.cost, calendar) for name in ("occasion", "surcharge")),
+    )
+
+
+def _by_site(name: str, keys: ProblemKeys, regions: Regions, places: list[Mask]) -> float | Floats:
+    rows = []
+    for sample, own in keys.samples.items():
+        key, price = f"{sample}.cost.{name}", getattr(own.cost, name, None)
+        if price is None:
+            key, price = f"cost.{name}", getattr(keys.cost, name)
+        if isinstance(price, str):
+            column = _column(key, regions.candidates.attributes(key), price)
+            price = regions.candidates.by_site(key, column)
+        for entry, here in zip(keys.cost.at, places, strict=True):
+            if getattr(entry, name) is not None:
+                price = np.where(here, getattr(entry, name), price)
+        rows.append(np.atleast_1d(price))
+    return _simplest(np.array(np.broadcast_arrays(*rows), float))
+
+
+def _by_time(name: str, cost: CostKeys, calendar: Calendar) -> float | Floats:
+    key, price = f"cost.{name}", getattr(cost, name)
+    if isinstance(price, str):
+        if calendar.table is None:
+            raise DesignoptError(f"{key} names a column, so it needs times.file")
+        price = calendar.by_time(key, _column(key, calendar.table, price))
+    prices = np.full(len(calendar.times), price, float)
+    for number, entry in enumerate(cost.on, 1):
+        if getattr(entry, name) is not None:
+            when = np.ones(len(prices), bool)
+            if entry.times is not None:
+                when &= calendar.during(f"cost.on[{number}].times", entry.times)
+            if entry.weekdays is not None:
+                when &= calendar.on_weekdays(f"cost.on[{number}].weekdays", entry.weekdays)
+            prices[when] = getattr(entry, name)
+    return _simplest(prices)
+
+
+def _column(key: str, table: Table, column: str) -> Floats:
+    try:
+        prices = table.numbers(column)
+        table.check(prices >= 0, f"{column} must be at least 0")
+    except DesignoptError as error:
+        raise DesignoptError(f"{key}: {error}") from None
+    return prices
+
+
+def _simplest(prices: Floats) -> float | Floats:
+    return prices if np.ptp(prices) else float(prices.flat[0])

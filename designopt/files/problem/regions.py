@@ -1,0 +1,150 @@
+"""Where each sample may observe: every rule becomes a mask, named by its key."""
+
+import logging
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from designopt.files.keys.schema import BufferedKeys, RegionKeys, ShapeKeys, TargetKeys
+from designopt.files.problem.candidates import Candidates, near_outsiders
+from designopt.files.tables.filters import select
+from designopt.model.arrays import Mask
+from designopt.model.correlation import Correlation
+from designopt.model.errors import DesignoptError, require
+from designopt.model.problem import Outline
+from designopt.model.sample import all_of
+
+if TYPE_CHECKING:
+    from designopt.files.problem.shapes import Shape
+
+log = logging.getLogger("designopt")
+
+
+class Regions:
+    """Turns keys into masks over the candidates, and keeps the shapes that maps will show."""
+
+    def __init__(self, candidates: Candidates) -> None:
+        self.candidates, self.sites = candidates, candidates.sites
+        self.outlines: list[Outline] = []
+
+    def shape(
+        self, key: str, keys: ShapeKeys, kind: Literal["exclusion", "target", "roads"] | None = None
+    ) -> "Shape":
+        from designopt.files.problem.shapes import read_shape
+
+        shape = read_shape(key, keys, self.sites.frame)
+        if kind is not None:
+            self.outlines.append(Outline(kind, shape.for_maps()))
+        return shape
+
+    def region(
+        self, key: str, keys: RegionKeys, edge_buffer: float = 0.0, *, needed: bool = True
+    ) -> dict[str, Mask]:
+        """The rules of `box`, `where` and `within`, and the inward buffer from their edges."""
+        rules, rows = {}, None
+        if keys.box:
+            rules[f"{key}.box"] = self._in_box(key, keys.box)
+        if keys.where:
+            table = self.candidates.attributes(name := f"{key}.where")
+            rows = select(table, name, keys.where, some=needed)
+            rules[name] = self.candidates.by_site(name, rows)
+        shapes = self._shapes(f"{key}.within", keys.within)
+        if shapes:
+            rules[f"{key}.within"] = self._covered(shapes)
+        if edge_buffer:
+            inside = all_of(rules, len(self.sites))
+            near = np.zeros(len(self.sites), bool)
+            if keys.box:
+                near |= near_outsiders(self.sites, rules[f"{key}.box"], edge_buffer)
+            if self.candidates.table is not None:
+                rows = np.ones(len(self.candidates.table), bool) if rows is None else rows
+                near[inside] |= self.candidates.near_edge(rows, inside, edge_buffer)
+            if shapes:
+                near |= self._near_edge_of(shapes, rules[f"{key}.within"], edge_buffer)
+            rules[f"{key}.edge_buffer"] = ~(near & inside)
+        return rules
+
+    def within(self, key: str, entries: list[BufferedKeys]) -> dict[str, Mask]:
+        return {key: self._covered(self._shapes(key, entries))} if entries else {}
+
+    def exclusions(self, key: str, entries: list[BufferedKeys]) -> dict[str, Mask]:
+        rules = {}
+        for name, entry in _numbered(key, entries):
+            rules[name] = ~self.shape(name, entry, "exclusion").covers(self.sites, entry.buffer)
+            if rules[name].all():
+                log.warning(f"{name} excludes no candidate; if it should, check its CRS")
+        return rules
+
+    def beyond_target(self, keys: TargetKeys, models: list[list[Correlation]]) -> list[Mask]:
+        """For each sample's models, the sites beyond the target's zone of influence."""
+        shape = self.shape("target", keys, "target")
+        reaches = [
+            max(_influence(model, keys.correlation) for model in own)
+            if keys.correlation
+            else keys.distance or 0.0
+            for own in models
+        ]
+        beyond = {reach: ~shape.covers(self.sites, reach) for reach in set(reaches)}
+        return [beyond[reach] for reach in reaches]
+
+    def required(self, key: str, entries: list[Any]) -> tuple[int, ...]:
+        """Candidates given by ID, or as [x, y]."""
+        ids = self.sites.ids
+        index = {} if ids is None or not entries else {name: i for i, name in enumerate(ids)}
+        found = []
+        for entry in entries:
+            if isinstance(entry, list):
+                found.append(int(self.sites.locate(np.array([entry]))[0]))
+            elif ids is None and entry[:1] == "S" and entry[1:].isdecimal():
+                found.append(int(entry[1:]) - 1)
+            else:
+                found.append(index.get(entry, -1))
+            if not 0 <= found[-1] < len(self.sites):
+                raise DesignoptError(
+                    f"{key}: {entry!r} is not a candidate site; list IDs or places, such as "
+                    f"[{self.sites.names(np.zeros(1, int))[0]!r}] or {self.sites.xy[:1].tolist()}"
+                )
+        return tuple(dict.fromkeys(found))
+
+    def _in_box(self, key: str, box: list[float]) -> Mask:
+        (west, south, east, north), (x, y) = box, self.sites.xy.T
+        # In binary 3 * 0.1 is above 0.3, and a box is inclusive.
+        slack = 4 * np.spacing(np.abs(self.sites.xy).max())
+        across = (x >= west - slack) & (x <= east + slack)
+        if self.sites.frame.geographic:
+            across |= (x - west) % 360 <= east - west + 360 * (west > east)
+        else:
+            require(west <= east, f"{key}.box must be [xmin, ymin, xmax, ymax]")
+        return across & (y >= south - slack) & (y <= north + slack)
+
+    def _shapes(self, key: str, entries: list[BufferedKeys]) -> list[tuple["Shape", float]]:
+        return [(self.shape(name, entry), entry.buffer) for name, entry in _numbered(key, entries)]
+
+    def _covered(self, shapes: list[tuple["Shape", float]]) -> Mask:
+        return np.any([shape.covers(self.sites, buffer) for shape, buffer in shapes], axis=0)
+
+    def _near_edge_of(
+        self, shapes: list[tuple["Shape", float]], covered: Mask, distance: float
+    ) -> Mask:
+        if any(buffer for _, buffer in shapes):  # a buffer has no outline of its own
+            return near_outsiders(self.sites, covered, distance)
+        deep = np.zeros(len(self.sites), bool)
+        for shape, _ in shapes:
+            inside = shape.covers(self.sites) if len(shapes) > 1 else covered
+            deep[inside] |= ~shape.near_edge(self.sites.points[inside], distance)
+        return ~deep
+
+
+def _numbered(key: str, entries: list[BufferedKeys]) -> list[tuple[str, BufferedKeys]]:
+    several = len(entries) > 1
+    return [(f"{key}[{n}]" if several else key, entry) for n, entry in enumerate(entries, 1)]
+
+
+def _influence(model: Correlation, threshold: float) -> float:
+    """The distance past which simultaneous observations correlate by at most `threshold`."""
+    low, high = 0.0, model.space.reach(threshold)
+    for _ in range(50):
+        middle = (low + high) / 2
+        above = model.sill * model.space(np.array(middle)) > threshold
+        low, high = (middle, high) if above else (low, middle)
+    return high

@@ -1,0 +1,1 @@
+"""Distances on the ground, straight and by road."""
