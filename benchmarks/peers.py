@@ -48,7 +48,7 @@ class Half:
     def run(self, tool, *arguments):
         """A tool's time for this half, and the AEER if the other half copied it for free."""
         seconds, chosen = timed(tool, self, *arguments)
-        return Run(seconds, self.case.aeer(self.ess(chosen), self.ess(chosen), 2 * self.size))
+        return Run(seconds, self.case.aeer([self.ess(chosen)] * 2, 2 * self.size))
 
 
 def by_simanneal(half, steps):

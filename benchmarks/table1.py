@@ -80,15 +80,15 @@ def main() -> None:
     row("Bayes error, printed", PRINTED["Bayes error"], 4)
     row("Bayes error", [bayes_error(delta, 0.5) for delta in DELTAS])
     problems = {model: paper_problem(model) for model in RATES}
-    models = problems["exponential"].cases[0].correlations
+    models = problems["exponential"].weighted_scenarios[0].correlations
     cases = [Scenario(delta, 0.5, models) for delta in DELTAS]
     n1, n2 = (count * VISITS for count in SITES)
     row("AEER independent, printed", PRINTED["independent"], 4)
-    row("AEER independent", [case.aeer(n1, n2, n1 + n2) for case in cases])
+    row("AEER independent", [case.aeer((n1, n2), n1 + n2) for case in cases])
     for model, problem in problems.items():
         row(f"AEER {model}, printed", PRINTED[model], 4)
         for placement, sizes in placements(problem).items():
-            row(f"AEER {model}, {placement}", [case.aeer(*sizes, n1 + n2) for case in cases])
+            row(f"AEER {model}, {placement}", [case.aeer(sizes, n1 + n2) for case in cases])
 
 
 if __name__ == "__main__":

@@ -14,12 +14,14 @@ if TYPE_CHECKING:
     from designopt.files.pilot.reading import fit_pilot
     from designopt.files.pilot.writing import write_problem
     from designopt.files.problem.loading import load_example, load_problem
-    from designopt.model.correlation import Correlation, Factor
+    from designopt.model.cases import Target
+    from designopt.model.correlation import Correlation, Factor, Term
     from designopt.model.design import Design
     from designopt.model.errors import DesignoptError
     from designopt.model.prices import Prices
     from designopt.model.problem import Problem
-    from designopt.model.sample import Sample, Scenario
+    from designopt.model.sample import Sample
+    from designopt.model.scenario import Scenario
     from designopt.model.sites import Sites
     from designopt.model.times import Times
     from designopt.report.charts import save_chart
@@ -63,7 +65,9 @@ _HOMES = {
     "Evaluator": "search.evaluator",
     "Problem": "model.problem",
     "Sample": "model.sample",
-    "Scenario": "model.sample",
+    "Scenario": "model.scenario",
+    "Target": "model.cases",
+    "Term": "model.correlation",
     "Sites": "model.sites",
     "Times": "model.times",
     "fit_pilot": "files.pilot.reading",
@@ -85,6 +89,8 @@ __all__ = [
     "Sample",
     "Scenario",
     "Sites",
+    "Target",
+    "Term",
     "Times",
     "aeer_floor",
     "compare",

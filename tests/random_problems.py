@@ -11,7 +11,8 @@ from designopt.model.design import Design
 from designopt.model.geo.travel import Travel
 from designopt.model.prices import Prices
 from designopt.model.problem import Problem
-from designopt.model.sample import Sample, Scenario
+from designopt.model.sample import Sample
+from designopt.model.scenario import Scenario
 from designopt.model.sites import Sites
 from designopt.model.times import Times
 
@@ -183,7 +184,7 @@ def faults(problem, rows):
 def cost_of(problem, rows):
     """With travel, each time's sites are visited in the order of the rows."""
     observation, site, occasion, surcharge = problem.prices.spread(
-        len(problem.sites), len(problem.times)
+        len(problem.samples), len(problem.sites), len(problem.times)
     )
     cost = sum(observation[s, at] + surcharge[time] for s, at, time in rows)
     cost += sum(site[key] for key in {row[:2] for row in rows})

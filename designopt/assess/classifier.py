@@ -10,10 +10,10 @@ from designopt.assess.errors.exact import normal_cdf
 from designopt.assess.linalg.information import factorise
 from designopt.assess.linalg.roots import Root
 from designopt.model.arrays import Floats, Ints
+from designopt.model.classes import log_odds
 from designopt.model.design import SAMPLES, Design
 from designopt.model.errors import require
 from designopt.model.problem import Problem
-from designopt.model.sample import log_odds
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from designopt.model.arrays import Floats
 from designopt.model.design import SAMPLES, Design
 from designopt.model.errors import require
 from designopt.model.problem import Problem, Training
-from designopt.model.sample import Scenario
+from designopt.model.scenario import Scenario
 
 ASSUMPTIONS = (
     "These figures assume that the point to be classified is independent of the training data, "
@@ -40,7 +40,7 @@ class Forecast:
 
     @property
     def aeer(self) -> float:
-        return self.case.aeer(*self.ess, self.total)
+        return self.case.aeer(self.ess, self.total)
 
     @property
     def bayes_error(self) -> float:

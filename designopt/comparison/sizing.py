@@ -46,7 +46,7 @@ class Sizer:
         self._needed = [2 - len(problem.training(Design.empty(), index).rows) for index in (0, 1)]
         self._all_room = len(np.union1d(*pools))
         observation, site, self._occasion, self._surcharge = problem.prices.spread(
-            len(problem.sites), len(problem.times)
+            len(problem.samples), len(problem.sites), len(problem.times)
         )
         self._prices = [
             (observation[index, pool].mean(), site[index, pool].mean()) if len(pool) else (0, 0)

@@ -119,7 +119,7 @@ def _with_existing(problem: Problem) -> tuple[Floats, Floats, Ints]:
 
 
 def _tariff(problem: Problem, points: Floats) -> Tariff:
-    prices = problem.prices.spread(len(problem.sites), len(problem.times))
+    prices = problem.prices.spread(len(problem.samples), len(problem.sites), len(problem.times))
     observation, site = (price[:, : None if price.strides[1] else 1] for price in prices[:2])
     access, junctions = _roads(problem, points)
     return Tariff(

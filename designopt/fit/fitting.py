@@ -14,7 +14,7 @@ from designopt.fit.result import Fit
 from designopt.fit.selection import compare_families
 from designopt.fit.surface import Groups, Method, Surface
 from designopt.fit.uncertainty import intervals, parameters, scenarios
-from designopt.model.correlation import MODELS
+from designopt.model.correlation import FADING
 from designopt.model.errors import require
 from designopt.model.limits import check_limit
 
@@ -25,7 +25,7 @@ _EXCERPT = 1000  # values of each class
 
 
 def check_options(model: str | None, method: str) -> None:
-    require(model in (None, *MODELS), f"--model must be one of {', '.join(MODELS)}, not {model!r}")
+    require(model in (None, *FADING), f"--model must be one of {', '.join(FADING)}, not {model!r}")
     require(method in ("ml", "reml"), f"--method must be ml or reml, not {method!r}")
 
 

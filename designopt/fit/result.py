@@ -8,7 +8,7 @@ from designopt.fit.pilot import Pilot
 from designopt.fit.uncertainty import LEVEL
 from designopt.model.correlation import Correlation, Factor
 from designopt.model.design import SAMPLES
-from designopt.model.sample import Scenario
+from designopt.model.scenario import Scenario
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from designopt.fit.family import Family
 from designopt.fit.surface import Groups, Method, Surface
-from designopt.model.correlation import MODELS
+from designopt.model.correlation import FADING
 
 # The exponential model gives way only to a clear gain in AIC: smoother ones promise information
 # from close observations that a chance win does not justify.
@@ -24,7 +24,7 @@ def compare_families(
         return surface.aic(surface.best)
 
     for axis in pilot.scales if open_choice else ():
-        rivals = [replace(chosen, **{axis: name}) for name in MODELS]  # type: ignore[arg-type]
+        rivals = [replace(chosen, **{axis: name}) for name in FADING]  # type: ignore[arg-type]
         if aic(best := min(rivals, key=aic)) < aic(chosen) - _CLEAR_GAIN:
             chosen = best
     if first.anisotropic or len(pilot.points) >= _SITES_FOR_DIRECTIONS:

@@ -10,7 +10,7 @@ from designopt.fit.surface import Surface
 from designopt.model.arrays import Floats
 from designopt.model.correlation import Correlation
 from designopt.model.design import SAMPLES
-from designopt.model.sample import Scenario
+from designopt.model.scenario import Scenario
 
 LEVEL = 0.95
 _STRENGTHS = "weakest", "weak", "middling", "strong", "strongest"

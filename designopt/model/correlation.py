@@ -3,12 +3,13 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from designopt.model.arrays import Floats
 from designopt.model.errors import require
+from designopt.model.limits import MAX_TERMS, check_limit
 
 MAX_SMOOTHNESS = 20.0
 
@@ -39,12 +40,19 @@ def matern(r: Floats, nu: float) -> Floats:
     return np.minimum(values, 1.0)[where].reshape(np.shape(r))
 
 
+def periodic(r: Floats, _: float) -> Floats:
+    """cos(2 pi r), for time only. The range is the period."""
+    return np.cos(2 * np.pi * r)
+
+
 MODELS: dict[str, Callable[[Floats, float], Floats]] = {
     "exponential": exponential,
     "gaussian": gaussian,
     "spherical": spherical,
     "matern": matern,
+    "periodic": periodic,
 }
+FADING = tuple(name for name in MODELS if name != "periodic")
 
 
 @lru_cache(maxsize=256)
@@ -90,7 +98,11 @@ class Factor:
         return np.where(lag == 0, 1.0, (1 - self.nugget) * rho)
 
     def reach(self, tolerance: float) -> float:
-        """A lag past which the correlation is at most `tolerance`."""
+        """A lag past which the correlation is at most `tolerance` in size."""
+        if self.nugget == 1:
+            return 0.0
+        if self.model == "periodic":
+            return math.inf
         return self.range * _reach(self.model, self.smoothness, tolerance)
 
     def stretch(self, points: Floats) -> Floats:
@@ -112,49 +124,102 @@ def distances(a: Floats, b: Floats) -> Floats:
     return np.sqrt(squares, out=squares)
 
 
+SAME = Factor("spherical", 1.0, nugget=1.0)  # 1 at the same site or time, and 0 at any other
+
+
+def in_space(factor: Factor | None, a: Floats, b: Floats) -> Floats:
+    """A spatial factor between two sets of measured points. No factor is 1 at every lag."""
+    if factor is None:
+        return np.ones((len(a), len(b)))
+    return factor(distances(factor.stretch(a), factor.stretch(b)))
+
+
+def in_time(factor: Factor | None, a: Floats, b: Floats) -> Floats:
+    """A temporal factor between two sets of times."""
+    lag = np.abs(np.subtract.outer(a, b))
+    return np.ones(lag.shape) if factor is None else factor(lag)
+
+
+@dataclass(frozen=True)
+class Term:
+    """`share * space(h) * time(v)`, where a factor that is left out is 1."""
+
+    share: float
+    space: Factor | None = None
+    time: Factor | None = None
+
+    def __post_init__(self) -> None:
+        require(0 <= self.share <= 1, f"a term's share must be from 0 to 1, not {self.share}")
+        require(
+            self.space is None or self.space.model != "periodic",
+            "a periodic factor is for time only; choose another model for space",
+        )
+
+    def reach(self, tolerance: float) -> tuple[float, float]:
+        """A distance, and a lag in time, past either of which the term is at most `tolerance`."""
+        space, time = (f.reach(tolerance) if f else math.inf for f in (self.space, self.time))
+        return space, time
+
+
 @dataclass(frozen=True)
 class Correlation:
-    """How two different observations of one sample correlate:
+    """How two different observations of one sample correlate: the sum of its `summands`.
 
-    (1 - nugget - site_effect) * space(h) * time(v) + site_effect * [same site]
+    `space * time` takes the share that the nugget, the two effects and the `terms` leave.
+    `site_effect` is common to all visits to a site, and `date_effect` to all sites at a time.
     """
 
     space: Factor
     time: Factor | None = None
     nugget: float = 0.0
     site_effect: float = 0.0
+    date_effect: float = 0.0
+    terms: tuple[Term, ...] = ()
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "terms", tuple(self.terms))
+        check_limit(len(self.terms), MAX_TERMS, "terms", "keep the largest")
+        shares = self._stated_shares
         require(
-            self.nugget >= 0 and self.site_effect >= 0 and self.nugget + self.site_effect <= 1,
-            "nugget and site_effect must be at least 0 and add up to at most 1, "
-            f"not {self.nugget} and {self.site_effect}",
+            all(share >= 0 for share in shares) and sum(shares) <= 1 + 1e-12,
+            "nugget, site_effect, date_effect and the terms' shares must be at least 0 and add up "
+            f"to at most 1, not {' + '.join(f'{share:g}' for share in shares if share)}",
         )
+        Term(self.sill, self.space)  # refuses a periodic factor in space
+
+    @property
+    def _stated_shares(self) -> list[float]:
+        return [self.nugget, self.site_effect, self.date_effect, *(t.share for t in self.terms)]
 
     @property
     def sill(self) -> float:
-        """The share of the variance that fades with lag."""
-        return max(1 - self.nugget - self.site_effect, 0.0)
+        """The share of `space * time`."""
+        return max(1 - sum(self._stated_shares), 0.0)
+
+    @cached_property
+    def summands(self) -> tuple[Term, ...]:
+        """Every term that has a share. With the nugget, they are the whole model."""
+        effects = Term(self.site_effect, space=SAME), Term(self.date_effect, time=SAME)
+        terms = Term(self.sill, self.space, self.time), *effects, *self.terms
+        return tuple(term for term in terms if term.share)
 
     @property
     def smooth(self) -> bool:
-        return self.space.smooth or (self.time is not None and self.time.smooth)
+        factors = [self.space, self.time, *(f for t in self.terms for f in (t.space, t.time))]
+        return any(factor.smooth for factor in factors if factor)
 
     def in_space(self, a: Floats, b: Floats) -> Floats:
-        """The spatial factor between two sets of measured points."""
-        return self.space(distances(self.space.stretch(a), self.space.stretch(b)))
+        return in_space(self.space, a, b)
 
     def in_time(self, a: Floats, b: Floats) -> Floats:
-        """The temporal factor between two sets of times."""
-        lag = np.abs(np.subtract.outer(a, b))
-        return np.ones_like(lag) if self.time is None else self.time(lag)
+        return in_time(self.time, a, b)
 
     def between(self, a: Floats, times_a: Floats, b: Floats, times_b: Floats) -> Floats:
         """Correlations between two sets of observations, all taken to be different ones."""
-        block = self.sill * self.in_space(a, b)
-        block *= self.in_time(times_a, times_b)
-        if self.site_effect:
-            block[distances(a, b) == 0] += self.site_effect
+        block = np.zeros((len(a), len(b)))
+        for term in self.summands:
+            part = term.share * in_space(term.space, a, b)
+            block += part * in_time(term.time, times_a, times_b) if term.time else part
         return block
 
     def matrix(self, points: Floats, times: Floats) -> Floats:

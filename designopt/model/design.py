@@ -6,23 +6,30 @@ import numpy as np
 
 from designopt.model.arrays import Floats, Ints, Mask
 from designopt.model.errors import require
-from designopt.model.limits import MAX_OBSERVATIONS, check_limit
+from designopt.model.limits import MAX_CLASSES, MAX_OBSERVATIONS, check_limit
 from designopt.model.times import as_days
 
 SAMPLES = ("T1", "T2")
+
+
+def sample_key(index: int) -> str:
+    return f"T{index + 1}"
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
     """Observations, one a row. They need not be candidates of any problem."""
 
-    sample: Ints  # 0 for T1, 1 for T2
+    sample: Ints  # 0 for T1, 1 for T2, and so on
     xy: Floats  # in the problem's own coordinates
     time: Floats  # on the scale of `Times.values`
     order: Ints | None = None  # with travel: the place in its occasion's tour, from 1
 
     def __post_init__(self) -> None:
-        require(np.isin(self.sample, (0, 1)).all(), "a design's sample must be 0 (T1) or 1 (T2)")
+        require(
+            np.isin(self.sample, range(MAX_CLASSES)).all(),
+            "a design's sample must be 0 for T1, 1 for T2, and so on",
+        )
         object.__setattr__(self, "time", as_days(self.time))
         for name, kind in ("sample", np.int64), ("xy", float), ("order", np.int64):
             if getattr(self, name) is not None:

@@ -12,8 +12,8 @@ from designopt.model.errors import DesignoptError, require
 class Prices:
     """Each price is a number, or an array that broadcasts to the shape given beside it."""
 
-    observation: float | Floats = 1.0  # (2 samples, sites): for each observation
-    site: float | Floats = 0.0  # (2 samples, sites): once for each distinct site
+    observation: float | Floats = 1.0  # (samples, sites): for each observation
+    site: float | Floats = 0.0  # (samples, sites): once for each distinct site
     occasion: float | Floats = 0.0  # (times,): once for each distinct time, shared by the samples
     surcharge: float | Floats = 0.0  # (times,): added to each observation at that time
 
@@ -24,11 +24,11 @@ class Prices:
                 f"cost.{name} must be a finite price of at least 0",
             )
 
-    def spread(self, sites: int, times: int) -> tuple[Floats, Floats, Floats, Floats]:
+    def spread(self, samples: int, sites: int, times: int) -> tuple[Floats, Floats, Floats, Floats]:
         """Read-only views of the observation, site, occasion and surcharge prices in full shape."""
         return (
-            self._spread("observation", (2, sites)),
-            self._spread("site", (2, sites)),
+            self._spread("observation", (samples, sites)),
+            self._spread("site", (samples, sites)),
             self._spread("occasion", (times,)),
             self._spread("surcharge", (times,)),
         )

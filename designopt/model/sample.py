@@ -1,9 +1,9 @@
-"""What is asked of one training sample, and what is assumed of the two classes."""
+"""What is asked of one training sample."""
 
-import math
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from designopt.model.arrays import Mask
 from designopt.model.correlation import Correlation
@@ -11,10 +11,6 @@ from designopt.model.errors import require
 from designopt.model.limits import MAX_OBSERVATIONS
 
 COUNTS = ("n_sites", "n_times", "n_observations", "min_sites", "max_sites", "max_visits")
-
-
-def log_odds(prior: float) -> float:
-    return math.log(prior / (1 - prior))
 
 
 def all_of(rules: dict[str, Mask], size: int) -> Mask:
@@ -30,7 +26,8 @@ class Sample:
     """One class's training sample. Counts concern new observations only.
 
     `site_rules` and `time_rules` map a rule's name (its key in a problem file, as messages give
-    it) to a mask of the candidates that it allows.
+    it) to a mask of the candidates that it allows. These are rules on access. `region` is where the
+    class lies, whether or not it may be visited; left out, it is what the site rules allow.
     """
 
     correlation: Correlation
@@ -44,6 +41,9 @@ class Sample:
     max_sites: int | None = None
     max_visits: int | None = None
     required: tuple[int, ...] = ()  # candidates that the sample must use
+    mean: ArrayLike | None = None  # of each feature
+    prior: float | None = None
+    region: Mask | None = None
 
     def __post_init__(self) -> None:
         for name in "site_rules", "time_rules":
@@ -51,6 +51,9 @@ class Sample:
             for rule, mask in masks.items():
                 require(mask.dtype == bool, f"{rule} needs a mask of True and False")
             object.__setattr__(self, name, masks)
+        if self.region is not None:
+            object.__setattr__(self, "region", np.asarray(self.region))
+            require(self.region.dtype == bool, "region needs a mask of True and False")
         object.__setattr__(self, "required", tuple(dict.fromkeys(self.required)))
 
     @property
@@ -58,38 +61,3 @@ class Sample:
         """The least and the most sites that the counts allow."""
         least = max(self.n_sites or 0, self.min_sites or 0, len(self.required))
         return least, min(self.n_sites or MAX_OBSERVATIONS, self.max_sites or MAX_OBSERVATIONS)
-
-
-@dataclass(frozen=True)
-class Scenario:
-    """One weighted guess at the parameters."""
-
-    delta: float
-    prior: float
-    correlations: tuple[Correlation, Correlation]
-    weight: float = 1.0
-    name: str = ""
-
-    def __post_init__(self) -> None:
-        for name in "delta", "prior", "weight":  # NumPy's float32 would round every figure
-            object.__setattr__(self, name, float(getattr(self, name)))
-        require(0 < self.delta < math.inf, f"delta must be above 0, not {self.delta}")
-        require(0 < self.prior < 1, f"prior must lie between 0 and 1, not {self.prior}")
-        require(0 < self.weight < math.inf, f"weight must be above 0, not {self.weight}")
-
-    @property
-    def log_odds(self) -> float:
-        """The paper's g."""
-        return log_odds(self.prior)
-
-    @property
-    def aeer_weights(self) -> tuple[float, float, float]:
-        """(a1, a2, b) of AEER = a1/c1 + a2/c2 + b/(N - 2)."""
-        g = self.log_odds
-        z1, z2 = self.delta / 2 + g / self.delta, self.delta / 2 - g / self.delta
-        scale = self.prior / self.delta * math.exp(-z1 * z1 / 2) / math.sqrt(2 * math.pi)
-        return scale * z1 * z1 / 2, scale * z2 * z2 / 2, scale * g * g
-
-    def aeer(self, c1: float, c2: float, n: float) -> float:
-        a1, a2, b = self.aeer_weights
-        return a1 / c1 + a2 / c2 + b / (n - 2)

@@ -41,6 +41,7 @@ class Sites:
     xy: Floats
     frame: Frame = field(default_factory=Frame)
     ids: NDArray[np.object_] | None = None  # the user's own names, as text
+    abstract: bool = False  # a lattice like the paper's, which stands for no real ground
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "xy", np.ascontiguousarray(self.xy, dtype=float))
@@ -56,7 +57,7 @@ class Sites:
 
     @classmethod
     def lattice(cls, columns: int, rows: int, spacing: float = 1.0) -> "Sites":
-        return cls(lattice_places(columns, rows, spacing))
+        return cls(lattice_places(columns, rows, spacing), abstract=True)
 
     def __len__(self) -> int:
         return len(self.xy)

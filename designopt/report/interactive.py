@@ -176,7 +176,7 @@ class _Layers:
         self.plot.add_tools(hover)
 
     def scale_bar(self) -> None:
-        """Drawn on the backdrop, so that it stays true at every zoom."""
+        """Drawn on the ground, so that it stays true at every zoom."""
         length, label = self.backdrop.scale_bar
         x, y = self.backdrop.low + 0.012 * (self.backdrop.high - self.backdrop.low)
         self.plot.line([x, x + length], [y, y], color=INK, line_width=3)

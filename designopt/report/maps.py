@@ -96,7 +96,7 @@ def draw_map(
 ) -> list[Artist]:
     """Draw a design on Matplotlib axes about `width` inches wide. Returns the legend's handles."""
     backdrop = backdrop or Backdrop(evaluation.problem, evaluation.design)
-    backdrop = _draw_regions(axes, backdrop) + _draw_outlines(axes, backdrop)
+    underlay = _draw_regions(axes, backdrop) + _draw_outlines(axes, backdrop)
     routes = _draw_routes(axes, evaluation, backdrop)
     sites = _draw_sites(axes, evaluation, backdrop, width)
     axes.set(xlim=(backdrop.low[0], backdrop.high[0]), ylim=(backdrop.low[1], backdrop.high[1]))
@@ -106,7 +106,7 @@ def draw_map(
     axes.tick_params(labelsize=FONT_SIZE - 2, colors=GREY)
     axes.spines[:].set_color(GREY)
     _draw_scale_bar(axes, backdrop, width)
-    return sites + routes + backdrop
+    return sites + routes + underlay
 
 
 def _draw_regions(axes: Axes, backdrop: Backdrop) -> list[Artist]:

@@ -15,7 +15,7 @@ from designopt.model.correlation import Correlation, Factor
 from designopt.model.design import Design
 from designopt.model.errors import DesignoptError
 from designopt.model.problem import Problem
-from designopt.model.sample import Scenario
+from designopt.model.scenario import Scenario
 from designopt.search.annealing import anneal, needs_windows
 from designopt.search.draft import NO_ROWS, Draft, to_design, to_rows
 from designopt.search.feasibility import check_rules

@@ -12,7 +12,7 @@ import numpy as np
 from designopt.assess.errors.exact import bayes_error, expected_error
 from designopt.model.arrays import Floats
 from designopt.model.problem import Problem
-from designopt.model.sample import Scenario
+from designopt.model.scenario import Scenario
 from designopt.search.methods import greedy
 from designopt.search.session import Session
 from designopt.search.timer import Timer

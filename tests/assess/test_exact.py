@@ -23,7 +23,7 @@ from tests.assess.builders import MODEL
 def test_reference_values(delta, prior, c1, c2, n, exact, bayes, aeer):
     assert expected_error(delta, prior, c1, c2, n) == pytest.approx(exact, abs=1e-9)
     assert bayes_error(delta, prior) == pytest.approx(bayes, abs=1e-9)
-    assert Scenario(delta, prior, (MODEL, MODEL)).aeer(c1, c2, n) == pytest.approx(aeer, rel=1e-8)
+    assert Scenario(delta, prior, (MODEL, MODEL)).aeer((c1, c2), n) == pytest.approx(aeer, rel=1e-8)
 
 
 def by_quadrature(delta, prior, c1, c2, n):

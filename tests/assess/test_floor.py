@@ -73,7 +73,9 @@ def random_problem(random):
 def choices(problem, index):
     """Every set of observations that one sample may make: sites, times, cost, N and variance."""
     sample, xy, values = problem.samples[index], problem.sites.xy, problem.times.values
-    observation, charge, _, surcharge = problem.prices.spread(len(xy), len(values))
+    observation, charge, _, surcharge = problem.prices.spread(
+        len(problem.samples), len(xy), len(values)
+    )
     site, time = np.nonzero(np.outer(problem.open_sites[index], problem.open_times[index]))
     everything = Design(np.full(len(site), index), xy[site], values[time])
     points, times, rows = problem.training(everything, index)
@@ -154,7 +156,7 @@ def test_independent_observations_meet_the_floor():
     model = Correlation(Factor("spherical", 0.5), Factor("spherical", 0.5))
     problem = builders.problem(model=model, budget=20)
     assert aeer_floor(problem) == pytest.approx(
-        problem.weighted_scenarios[0].aeer(10, 10, 20), rel=1e-6
+        problem.weighted_scenarios[0].aeer((10, 10), 20), rel=1e-6
     )
     assert aeer_floor(replace(problem, budget=40)) < aeer_floor(problem)
 

@@ -53,7 +53,9 @@ def test_refusals_name_the_key(keys, message):
 
 
 def test_scenarios_fall_back_to_the_top_level():
-    first, second = load(T1={"nugget": 0.2}, scenario=[{"delta": 1}, {"T1": GAUSSIAN}]).cases
+    first, second = load(
+        T1={"nugget": 0.2}, scenario=[{"delta": 1}, {"T1": GAUSSIAN}]
+    ).weighted_scenarios
     assert (first.delta, second.delta, second.correlations[0].nugget) == (1, 2, 0.2)
     assert second.correlations[0].space.range == 2
 
@@ -65,7 +67,7 @@ def test_calendar_rules_and_prices():
         cost={"on": [{"weekdays": "sun", "occasion": 9}], "at": {"box": [0, 0, 0, 1], "site": 5}},
     )
     assert [np.flatnonzero(row).tolist() for row in problem.open_times] == [[0, 6, 13], [6, 13]]
-    observation, site, occasion, _ = problem.prices.spread(100, 14)
+    observation, site, occasion, _ = problem.prices.spread(len(problem.samples), 100, 14)
     assert (observation[:, 0].tolist(), site[0].sum(), occasion.sum()) == ([1, 3], 10, 18)
 
 
@@ -174,7 +176,7 @@ def test_prices_from_columns_follow_their_rows_and_must_agree():
     dates = pd.DataFrame({"date": ["2027-05-04", "2027-05-03", "2027-05-04"], "fee": [9, 5, 9]})
     sites = {"file": pd.DataFrame({"x": [1, 0, 1], "y": 0, "rent": [7, 2, 7]})}
     cost = {"occasion": "fee", "site": "rent"}
-    _, site, occasion, _ = load(sites, times={"file": dates}, cost=cost).prices.spread(2, 2)
+    _, site, occasion, _ = load(sites, times={"file": dates}, cost=cost).prices.spread(2, 2, 2)
     assert (site[0].tolist(), occasion.tolist()) == ([7, 2], [5, 9])
     with pytest.raises(DesignoptError, match="row 1: a later row has the same time"):
         load(sites, times={"file": dates.assign(fee=[9, 5, 8])}, cost=cost)

@@ -61,7 +61,8 @@ def least_aeer(problem):
     cost = n1 + n2 + problem.prices.site * np.bitwise_count(sites1 | sites2)
     cost += problem.prices.occasion * np.bitwise_count(times1 | times2)
     feasible = (cost <= problem.budget) & (sites1 & sites2 == 0)
-    return problem.weighted_scenarios[0].aeer(c1, c2, n1 + n2)[feasible].min()
+    w1, w2, w0 = problem.weighted_scenarios[0].aeer_weights
+    return (w1 / c1 + w2 / c2 + w0 / (n1 + n2 - 2))[feasible].min()
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -14,7 +14,7 @@ from designopt.model.design import SAMPLES, Design
 from designopt.model.errors import require
 from designopt.model.limits import check_limit
 from designopt.model.problem import Problem
-from designopt.model.sample import Scenario
+from designopt.model.scenario import Scenario
 
 MAX_DRAWS = 10_000_000
 BATCH_VALUES = 2_000_000  # simulated values held at once

@@ -68,7 +68,9 @@ class _Side:
         for case in problem.weighted_scenarios:
             self.weights[case.correlations[index]] += case.weight * case.aeer_weights[index]
         sites, times = problem.open_sites[index], problem.open_times[index]
-        observation, site, _, surcharge = problem.prices.spread(len(sites), len(times))
+        observation, site, _, surcharge = problem.prices.spread(
+            len(problem.samples), len(sites), len(times)
+        )
         self.price = _lowest(observation[index][sites]) + _lowest(surcharge[times])
         self.site_price = _lowest(site[index][sites])
         self.most_times = min(int(times.sum()), self.sample.n_times or len(times))

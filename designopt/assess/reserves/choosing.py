@@ -123,7 +123,9 @@ class _Finder:
 
     def _price_changes(self, index: int, places: Ints, options: Ints) -> Floats:
         problem = self.problem
-        observation, site, *_ = problem.prices.spread(len(problem.sites), len(problem.times))
+        observation, site, *_ = problem.prices.spread(
+            len(problem.samples), len(problem.sites), len(problem.times)
+        )
         visits = np.bincount(self.visits.place)[places, None]
         # A place off the candidates is priced as the candidate nearest to it.
         own = self.visits.site[places]

@@ -75,7 +75,8 @@ def read_candidates(keys: SitesKeys) -> Candidates:
     if keys.lattice:
         require(not keys.where, "sites.where needs sites.file, not a lattice")
         xy = lattice_places(keys.lattice[0], keys.lattice[1], keys.spacing or 1)
-        return Candidates(Sites(xy, frame_for(xy, keys.crs or "planar", "sites.lattice")))
+        frame = frame_for(xy, keys.crs or "planar", "sites.lattice")
+        return Candidates(Sites(xy, frame, abstract=True))
     if isinstance(keys.file, Path) and keys.file.suffix.lower() in RASTERS:
         from designopt.files.problem.rasters import raster_candidates
 

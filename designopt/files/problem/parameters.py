@@ -3,7 +3,7 @@
 from designopt.files.keys.schema import CorrelationKeys, ProblemKeys, SampleKeys, TimeFactorKeys
 from designopt.model.correlation import Correlation, Factor
 from designopt.model.errors import DesignoptError, require
-from designopt.model.sample import Scenario
+from designopt.model.scenario import Scenario
 
 
 def read_correlation(

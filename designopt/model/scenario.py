@@ -1,0 +1,66 @@
+"""One weighted guess at the parameters."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from designopt.model.arrays import Floats
+from designopt.model.classes import Classes, Rows, as_rows
+from designopt.model.correlation import Correlation
+from designopt.model.errors import require
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """What is left out is the problem's own.
+
+    Two classes with one feature are given by `delta` and `prior`, and any classes by `means`,
+    `priors` and `covariance`.
+    """
+
+    delta: float | None = None
+    prior: float | None = None
+    correlations: tuple[Correlation, ...] = ()  # one for each sample
+    weight: float = 1.0
+    name: str = ""
+    means: Rows | None = None
+    priors: tuple[float, ...] | None = None  # they are scaled to add up to 1
+    covariance: Rows | None = None
+
+    def __post_init__(self) -> None:
+        forms = {"delta": float, "prior": float, "weight": float}  # float32 would round each figure
+        forms |= {"correlations": tuple, "means": as_rows, "covariance": as_rows}
+        forms["priors"] = lambda priors: tuple(map(float, priors))
+        for name, form in forms.items():
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, form(value))
+        delta, prior = self.delta, self.prior
+        require(delta is None or 0 < delta < math.inf, f"delta must be above 0, not {delta}")
+        require(prior is None or 0 < prior < 1, f"prior must lie between 0 and 1, not {prior}")
+        require(0 < self.weight < math.inf, f"weight must be above 0, not {self.weight}")
+        require(
+            all(0 < prior < math.inf for prior in self.priors or ()),
+            f"each class's prior must be above 0, not {self.priors}",
+        )
+
+    @cached_property
+    def classes(self) -> Classes:
+        """Of a scenario that leaves nothing out, such as one of `Problem.weighted_scenarios`."""
+        if self.means is None:
+            assert self.delta and self.prior
+            means = (self.delta / 2,), (-self.delta / 2,)
+            return Classes(means, ((1.0,),), (self.prior, 1 - self.prior))
+        assert self.priors
+        covariance = self.covariance or as_rows(np.eye(len(self.means[0])))
+        return Classes(self.means, covariance, tuple(p / sum(self.priors) for p in self.priors))
+
+    @property
+    def aeer_weights(self) -> Floats:
+        return self.classes.aeer_weights
+
+    def aeer(self, ess: Sequence[float], total: int) -> float:
+        """AEER, for each sample's effective size and the number of observations in all."""
+        return float(np.sum(self.aeer_weights / [*ess, total - len(ess)]))
