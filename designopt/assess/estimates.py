@@ -1,0 +1,72 @@
+"""From training values to the linear rule: the estimators that `train` and simulations share.
+
+Every function takes batches. A `...` in a shape stands for any axes, such as one of campaigns.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from designopt.assess.linalg.roots import Root
+from designopt.model.arrays import Floats
+
+
+class Summary(NamedTuple):
+    """All that the rule needs of one class's sample."""
+
+    mean: Floats  # (..., features)
+    scatter: Floats  # (..., features, features): the sum of the residuals' outer products
+    count: int
+
+
+class Rule(NamedTuple):
+    """The class with the highest score wins."""
+
+    slopes: Floats  # (..., features, classes)
+    offsets: Floats  # (..., classes)
+
+    def scores(self, values: Floats) -> Floats:
+        """(..., cases, classes): log probabilities, but for a constant in each row."""
+        return values @ self.slopes + self.offsets[..., None, :]
+
+
+def summarise(values: Floats, weights: Floats, root: Root | None = None) -> Summary:
+    """Of one sample's (observations, ..., features) values, with each one's weight in the mean.
+
+    The paper's estimate for cases elsewhere whitens the residuals by `root`, that of the sample's
+    correlation matrix. For cases here, give none.
+    """
+    mean = np.tensordot(weights, values, 1)
+    if root is None:
+        residuals = values - values.mean(axis=0)
+    else:
+        residuals = root.whiten((values - mean).reshape(len(values), -1)).reshape(values.shape)
+    scatter = np.moveaxis(residuals, 0, -1) @ np.moveaxis(residuals, 0, -2)
+    return Summary(mean, scatter, len(values))
+
+
+def pool(summaries: Sequence[Summary], priors: ArrayLike, *, here: bool) -> Floats:
+    """The (..., features, features) covariance that the classes share."""
+    counts = np.array([own.count for own in summaries])
+    scatters = np.array([own.scatter for own in summaries])
+    if not here:
+        return scatters.sum(axis=0) / counts.sum()
+    shares = np.multiply(priors, counts > 1)
+    return np.tensordot(shares / shares.sum() / np.maximum(counts - 1, 1), scatters, 1)
+
+
+def estimate(
+    summaries: Sequence[Summary], priors: ArrayLike, *, here: bool
+) -> tuple[Floats, Floats]:
+    """The (..., classes, features) means, and the covariance."""
+    return np.stack([own.mean for own in summaries], axis=-2), pool(summaries, priors, here=here)
+
+
+def linear_rule(means: Floats, covariance: Floats, priors: ArrayLike) -> Rule:
+    """The Bayes rule for Gaussian classes with these means and this covariance."""
+    # About the classes' centre, so that large values with small differences keep their digits.
+    centre = means.mean(axis=-2, keepdims=True)
+    slopes = np.linalg.solve(covariance, np.swapaxes(means - centre, -1, -2))
+    return Rule(slopes, np.log(priors) - np.einsum("...kp,...pk->...k", means + centre, slopes) / 2)
