@@ -1,6 +1,7 @@
 """Design files: one observation a row."""
 
 import csv
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,7 +14,7 @@ from designopt.files.tables.reading import read_table
 from designopt.files.tables.table import Column, Table
 from designopt.files.writing import whole_file
 from designopt.model.arrays import Floats, Ints
-from designopt.model.design import SAMPLES, Design
+from designopt.model.design import Design, sample_key
 from designopt.model.errors import DesignoptError, require
 from designopt.model.geo.frame import WGS84, Frame, reproject
 from designopt.model.limits import MAX_OBSERVATIONS, check_limit
@@ -41,16 +42,17 @@ def read_design(problem: Problem, source: Any) -> Design:
 
 
 def read_samples(table: Table, names: Sequence[str]) -> Ints:
-    """Each row's sample, given as T1 or T2 or by its name."""
+    """Each row's sample, given as T1, T2 and so on, or by a name that no other sample has."""
     sample = np.full(len(table), -1)
-    if plain(names[0]) == plain(names[1]):
-        names = ()
-    for labels in ("1", "2"), names, [spreadsheet_text(name) for name in names], SAMPLES:
+    keys = [sample_key(index) for index in range(len(names))]
+    uses = Counter(map(plain, names))
+    names = [name if uses[plain(name)] == 1 else "" for name in names]
+    for labels in [key[1:] for key in keys], names, list(map(spreadsheet_text, names)), keys:
         for index, label in enumerate(labels):
             if label:
                 sample[table.matches("sample", [label])] = index
     if (sample < 0).any():
-        choices = ", ".join(label for label in (*SAMPLES, *names) if label)
+        choices = ", ".join(label for label in (*keys, *names) if label)
         cell = table.text("sample")[sample.argmin()]
         table.check(sample >= 0, f"sample must be one of {choices}, not {cell!r}")
     return sample
@@ -87,12 +89,12 @@ def _columns(problem: Problem, design: Design, weights: Floats | None) -> dict[s
     ids[site < 0] = [f"X{number + 1}" for number in elsewhere.ravel()]
     dated = problem.times.kind != "number"
     columns = {
-        "sample": [SAMPLES[index] for index in design.sample],
+        "sample": [sample_key(index) for index in design.sample],
         "x": design.xy[:, 0],
         "y": design.xy[:, 1],
         "time": problem.times.labels(design.time) if dated else design.time,
         "site": ids,
-        "name": [problem.samples[index].name or SAMPLES[index] for index in design.sample],
+        "name": [problem.samples[index].name or sample_key(index) for index in design.sample],
         "order": design.order,
         "weight": weights,
     }

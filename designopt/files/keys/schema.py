@@ -1,7 +1,9 @@
 """The keys of a problem file. docs/problem-file.md says what each one means."""
 
 import math
-from typing import Annotated, Literal, Self
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -36,7 +38,13 @@ from designopt.files.keys.values import (
     short_for,
 )
 from designopt.model.correlation import MAX_SMOOTHNESS
-from designopt.model.limits import MAX_SCENARIOS, MAX_TIMES
+from designopt.model.design import sample_key
+from designopt.model.limits import MAX_CLASSES, MAX_FEATURES, MAX_SCENARIOS, MAX_TERMS, MAX_TIMES
+
+SAMPLE_TABLES = "T1, T2 ..."  # the key under which these tables are gathered for validation
+
+Vector = Annotated[Many[Number], Field(min_length=1, max_length=MAX_FEATURES)]
+Matrix = Annotated[Many[Vector], Field(min_length=1, max_length=MAX_FEATURES)]
 
 
 class Keys(BaseModel):
@@ -49,8 +57,23 @@ class Keys(BaseModel):
         need(len(self.given(*keys)) == 1, f"needs exactly one of {', '.join(keys)}")
 
 
-class TimeFactorKeys(Keys):
-    model: Annotated[Literal["exponential", "gaussian", "spherical", "matern"], Folded]
+class KeysWithSamples(Keys):
+    """A table that holds any number of tables T1, T2 and so on."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gather(cls, content: Any) -> Any:
+        if not isinstance(content, Mapping):
+            return content
+        keys = [key for key in content if re.fullmatch(r"T[1-9]\d{0,8}", str(key))]
+        samples = {key: content[key] for key in sorted(keys, key=lambda key: int(key[1:]))}
+        return {key: content[key] for key in content if key not in samples} | {
+            SAMPLE_TABLES: samples
+        }
+
+
+class FactorKeys(Keys):
+    model: str
     range: Positive | None = None
     rate: Positive | None = None
     nugget: Share = 0
@@ -58,7 +81,6 @@ class TimeFactorKeys(Keys):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        self.one_of("range", "rate")
         need(
             (self.model == "matern") == (self.smoothness is not None),
             "a matern model needs a smoothness, and no other model takes one",
@@ -72,9 +94,42 @@ class TimeFactorKeys(Keys):
         return self.range or 1 / (math.sqrt(rate) if self.model == "gaussian" else rate)
 
 
-class SpaceFactorKeys(TimeFactorKeys):
+class SpaceFactorKeys(FactorKeys):
+    model: Annotated[Literal["exponential", "gaussian", "spherical", "matern"], Folded]
     angle: Number = 0
     ratio: Annotated[float, Field(gt=0, le=1)] = 1
+
+    @model_validator(mode="after")
+    def _check_length(self) -> Self:
+        self.one_of("range", "rate")
+        return self
+
+
+class TimeFactorKeys(FactorKeys):
+    model: Annotated[Literal["exponential", "gaussian", "spherical", "matern", "periodic"], Folded]
+    period: Positive | None = None
+
+    @model_validator(mode="after")
+    def _check_length(self) -> Self:
+        if self.model == "periodic":
+            need(
+                self.given("period", "range", "rate") == ["period"],
+                "a periodic model needs a period, and takes no range or rate",
+            )
+        else:
+            need(self.period is None, 'period goes with model = "periodic"')
+            self.one_of("range", "rate")
+        return self
+
+    @property
+    def length(self) -> float:
+        return self.period or super().length
+
+
+class TermKeys(Keys):
+    share: Share
+    space: SpaceFactorKeys | None = None
+    time: TimeFactorKeys | None = None
 
 
 class CorrelationKeys(Keys):
@@ -82,6 +137,13 @@ class CorrelationKeys(Keys):
     time: TimeFactorKeys | None = None
     nugget: Share | None = None
     site_effect: Share | None = None
+    date_effect: Share | None = None
+    terms: Annotated[Many[TermKeys], Field(max_length=MAX_TERMS)] | None = None
+
+
+class ClassKeys(CorrelationKeys):
+    mean: Vector | None = None
+    prior: Positive | None = None
 
 
 class ShapeKeys(Keys):
@@ -106,11 +168,31 @@ class BufferedKeys(ShapeKeys):
 class TargetKeys(ShapeKeys):
     distance: Amount | None = None
     correlation: Chance | None = None
+    spacing: Positive | None = None
+    window: Span | None = None
 
     @model_validator(mode="after")
-    def _check_reach(self) -> Self:
-        self.one_of("distance", "correlation")
+    def _check(self) -> Self:
+        if self.shaped or self.given("distance", "correlation", "spacing") or not self.window:
+            self.one_of("file", "box", "point")
+        need(self.file is not None or not self.where, "where needs a file to filter")
+        if self.kept_away:
+            self.one_of("distance", "correlation")
+            need(
+                not self.given("spacing", "window"),
+                'spacing and window set the cases of classify = "here", while a distance or '
+                "correlation keeps sites away from the cases; drop one or the other",
+            )
         return self
+
+    @property
+    def shaped(self) -> bool:
+        return bool(self.given("file", "box", "point"))
+
+    @property
+    def kept_away(self) -> bool:
+        """Whether sites must stay clear of the target, as in the paper."""
+        return bool(self.given("distance", "correlation"))
 
 
 Shapes = Many[Annotated[BufferedKeys, short_for("file")]]
@@ -205,8 +287,7 @@ class CostKeys(Keys):
     on: Many[DatePriceKeys] = []
 
 
-class SampleKeys(CorrelationKeys, RegionKeys, CalendarKeys):
-    space: SpaceFactorKeys
+class SampleKeys(ClassKeys, RegionKeys, CalendarKeys):
     name: str = ""
     exclude: Shapes = []
     edge_buffer: Amount | None = None
@@ -241,18 +322,22 @@ class TravelKeys(Keys):
         return self
 
 
-class ScenarioKeys(Keys):
+class ScenarioKeys(KeysWithSamples):
     weight: Positive = 1
     name: str = ""
     delta: Positive | None = None
     prior: Chance | None = None
-    T1: CorrelationKeys | None = None
-    T2: CorrelationKeys | None = None
+    covariance: Matrix | None = None
+    correlation: CorrelationKeys | None = None
+    samples: dict[str, ClassKeys] = Field(alias=SAMPLE_TABLES)
 
 
-class ProblemKeys(Keys):
-    delta: Positive
-    prior: Chance = 0.5
+class ProblemKeys(KeysWithSamples):
+    classify: Annotated[Literal["here", "elsewhere"], Folded] | None = None
+    delta: Positive | None = None
+    prior: Chance | None = None
+    features: Many[str] = []
+    covariance: Matrix | None = None
     budget: Amount | None = None
     layout: Annotated[Literal["free", "panel"], Folded] = "free"
     criterion: Annotated[Literal["aeer", "exact"], Folded] | None = None
@@ -261,12 +346,25 @@ class ProblemKeys(Keys):
     sites: SitesKeys
     times: TimesKeys | None = None
     cost: CostKeys = Field(default_factory=CostKeys.model_construct)
-    T1: SampleKeys
-    T2: SampleKeys
+    samples: dict[str, SampleKeys] = Field(alias=SAMPLE_TABLES)
+    correlation: CorrelationKeys | None = None
     travel: TravelKeys | None = None
     target: TargetKeys | None = None
     scenario: Annotated[Many[ScenarioKeys], Field(max_length=MAX_SCENARIOS)] = []
 
-    @property
-    def samples(self) -> dict[str, SampleKeys]:
-        return {"T1": self.T1, "T2": self.T2}
+    @model_validator(mode="after")
+    def _check_numbering(self) -> Self:
+        count = len(self.samples)
+        need(
+            count <= MAX_CLASSES, f"{count} classes is past the limit of {MAX_CLASSES}; merge some"
+        )
+        for key in map(sample_key, range(max(count, 2))):
+            need(
+                key in self.samples,
+                f"{key} is missing; give each class a table, numbered [T1], [T2] and so on with "
+                "no gaps (`designopt init` writes an example)",
+            )
+        for number, case in enumerate(self.scenario, 1):
+            for key in case.samples:
+                need(key in self.samples, f"scenario[{number}].{key} is not one of the samples")
+        return self

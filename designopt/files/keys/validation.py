@@ -7,9 +7,11 @@ from typing import Any, get_args
 
 from pydantic import ValidationError
 
-from designopt.files.keys.schema import Keys, ProblemKeys
+from designopt.files.keys.schema import SAMPLE_TABLES, Keys, ProblemKeys
 from designopt.files.keys.values import LARGEST
+from designopt.model.design import sample_key
 from designopt.model.errors import DesignoptError
+from designopt.model.limits import MAX_CLASSES
 
 MOST_SHOWN = 20
 
@@ -49,13 +51,13 @@ def _all_of(lines: list[str]) -> DesignoptError:
 def _describe(mistake: Any) -> str:
     path, kind, context = mistake["loc"], mistake["type"], mistake.get("ctx", {})
     steps = (f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in path)
-    key = "".join(steps).removeprefix(".")
+    key = "".join(steps).replace(f".{SAMPLE_TABLES}", "").removeprefix(".")
     if kind == "missing":
         return f"{key} is missing; add it (`designopt init` writes an example)"
     if kind == "extra_forbidden":
         return f"{key} is not a key; {_suggest(path)}"
     if kind == "value_error":
-        return f"{key}: {context['error']}"
+        return f"{key}: {context['error']}".removeprefix(": ")
     if LARGEST in (context.get("lt"), -context.get("gt", 0)):
         kind = "finite_number"
     wording = _WORDING[kind].format(**context) if kind in _WORDING else mistake["msg"]
@@ -67,16 +69,22 @@ def _suggest(path: tuple[str | int, ...]) -> str:
     *tables, name = (step for step in path if isinstance(step, str))
     keys: type[Keys] = ProblemKeys
     for table in tables:
-        keys = _inner(keys.model_fields[table].annotation) or keys
-    known = {key.lower(): key for key in keys.model_fields}
+        keys = _inner(_fields(keys).get(table)) or keys
+    known = {key.lower(): key for key in _fields(keys)}
+    if known.pop(SAMPLE_TABLES.lower(), None):
+        known |= {key.lower(): key for key in map(sample_key, range(MAX_CLASSES))}
     homes = {"at the top, above the first [table]": ProblemKeys} | {
-        f"under [{table}]": _inner(field.annotation)
-        for table, field in ProblemKeys.model_fields.items()
+        f"under [{table.replace(SAMPLE_TABLES, 'T1')}]": _inner(annotation)
+        for table, annotation in _fields(ProblemKeys).items()
     }
-    home = next((place for place, its in homes.items() if its and name in its.model_fields), None)
+    home = next((place for place, its in homes.items() if its and name in _fields(its)), None)
     if guess := get_close_matches(name.lower(), known, 1, 0.8 if home else 0.6):
         return f"did you mean {known[guess[0]]}?"
-    return f"it belongs {home}" if home else f"the keys here are {', '.join(keys.model_fields)}"
+    return f"it belongs {home}" if home else f"the keys here are {', '.join(_fields(keys))}"
+
+
+def _fields(keys: type[Keys]) -> dict[str, Any]:
+    return {field.alias or name: field.annotation for name, field in keys.model_fields.items()}
 
 
 def _inner(annotation: Any) -> type[Keys] | None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
+from statistics import median_low
 
 import numpy as np
 
@@ -84,8 +85,18 @@ def read_calendar(keys: TimesKeys | None) -> Calendar:
     if keys.values:
         values = np.unique(_values("times.values", keys.values, dated))
     else:
-        values = _series(keys, start)
+        values = _series("times", start, keys.step or "1", keys.count, keys.end)
     return Calendar(Times(values, _kind(values, dated)))
+
+
+def window_times(key: str, window: list[Moment], keys: TimesKeys | None, times: Times) -> Floats:
+    """A window's times at the campaign's own step: for listed times, their median gap."""
+    first, last = _values(key, [window[0], window[-1]], times.kind != "number")
+    require(first <= last, f"{key} must be [first, last], but {window[0]} is the later")
+    step = keys and keys.step
+    if not step and len(times) > 1:
+        step = f"{median_low(np.diff(times.values)):.10g}"
+    return _series(key, window[0], step or "1", None, window[-1])
 
 
 def _kind(values: Floats, dated: bool) -> TimeKind:
@@ -110,18 +121,18 @@ def _rest_of_day(moment: Moment) -> float:
     return 1 - 0.5 / SECONDS_A_DAY if whole_day else 0.0
 
 
-def _series(keys: TimesKeys, start: Moment) -> Floats:
-    """Times from `start` by `step`: `count` of them, or as many as reach `end`."""
+def _series(key: str, start: Moment, pace: str, count: int | None, end: Moment | None) -> Floats:
+    """Times from `start`, a `pace` apart: `count` of them, or as many as reach `end`."""
     dated = isinstance(start, date)
-    size, unit = _step(keys.step or "1", dated)
-    first, last, count = _values("times.start", [start], dated)[0], np.inf, keys.count or 0
-    if keys.end is not None:
-        last = _values("times.end", [keys.end], dated)[0] + _rest_of_day(keys.end)
-        require(first <= last, "times.end is before times.start")
+    size, unit = _step(pace, dated)
+    first, last = _values(f"{key}.start", [start], dated)[0], np.inf
+    if end is not None:
+        last = _values(f"{key}.end", [end], dated)[0] + _rest_of_day(end)
+        require(first <= last, f"{key}.end is before {key}.start")
         step = size * (28 * _MONTHS[unit] if unit in _MONTHS else _SECONDS[unit] / SECONDS_A_DAY)
-        check_limit((last - first) / step, MAX_TIMES, "times", "use a longer times.step")
+        check_limit((last - first) / step, MAX_TIMES, f"times in {key}", "use a longer times.step")
         count = int((last - first) / step + 1e-9) + 1
-    steps: Floats = np.arange(count, dtype=np.float64) * size
+    steps: Floats = np.arange(count or 0, dtype=np.float64) * size
     if not dated:
         # In binary 3 * 0.1 is not 0.3, and the user's windows and designs say 0.3.
         digits = max(-int(Decimal(repr(number)).as_tuple().exponent) for number in (first, size))

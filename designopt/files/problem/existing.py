@@ -62,17 +62,15 @@ def _read_places(own: ExistingKeys, keys: ProblemKeys, frame: Frame) -> tuple[Ta
 def _samples(table: Table, keys: ProblemKeys) -> Ints:
     """By the `sample` column; a pilot has none, and is sorted by the samples' own filters."""
     if table.find("sample"):
-        return read_samples(table, [keys.T1.name, keys.T2.name])
+        return read_samples(table, [own.name for own in keys.samples.values()])
     require(
         all(own.where and all(map(table.find, own.where)) for own in keys.samples.values()),
-        f"{table.label} has no column 'sample'; add one that holds T1 or T2",
+        f"{table.label} has no column 'sample'; add one that holds T1, T2 and so on",
     )
-    first, second = (
-        matching(table, f"{key}.where", own.where) for key, own in keys.samples.items()
-    )
+    matches = [matching(table, f"{key}.where", own.where) for key, own in keys.samples.items()]
     table.check(
-        first != second,
-        "the row matches both T1.where and T2.where, or neither; delete it, or add a column "
-        "'sample' that holds T1 or T2",
+        np.sum(matches, axis=0) == 1,
+        "the row matches several samples' `where`, or none; delete it, or add a column "
+        "'sample' that holds T1, T2 and so on",
     )
-    return second.astype(np.int64)
+    return np.argmax(matches, axis=0)

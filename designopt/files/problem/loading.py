@@ -4,7 +4,6 @@ import logging
 import math
 import tomllib
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,16 +14,17 @@ from designopt.files.keys.validation import validate
 from designopt.files.problem.calendar import Calendar, read_calendar
 from designopt.files.problem.candidates import read_candidates
 from designopt.files.problem.existing import read_existing
-from designopt.files.problem.parameters import read_correlation, read_scenarios
+from designopt.files.problem.parameters import check_classes, read_correlations, read_scenarios
 from designopt.files.problem.pricing import read_prices
 from designopt.files.problem.regions import Regions
+from designopt.files.problem.target import beyond_target, read_setting, read_target
 from designopt.files.problem.travel import read_travel, warn_of_unreachable
 from designopt.files.tables.reading import reading
 from designopt.model.arrays import Ints, Mask
 from designopt.model.correlation import Correlation
 from designopt.model.errors import DesignoptError, require
 from designopt.model.problem import Problem
-from designopt.model.sample import COUNTS, Sample
+from designopt.model.sample import COUNTS, Sample, all_of
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -44,7 +44,7 @@ def load_problem(
     with reading(path):
         text = path.read_text(encoding="utf-8-sig")
     try:
-        return _build(validate(tomllib.loads(text), Path(folder or path.parent)))
+        problem = _build(validate(tomllib.loads(text), Path(folder or path.parent)))
     except tomllib.TOMLDecodeError as error:
         raise DesignoptError(
             f"{path} is not valid TOML: {error}. Text goes in straight quotes, decimals take a "
@@ -52,6 +52,12 @@ def load_problem(
         ) from None
     except DesignoptError as error:
         raise DesignoptError(f"{path}: {error}") from None
+    if problem.classify is None and problem.here:
+        log.warning(
+            f'{path} has no classify key, so classify = "here" applies: the design is for mapping '
+            'the sampled ground. For the paper\'s setting, add classify = "elsewhere"'
+        )
+    return problem
 
 
 def example_names() -> list[str]:
@@ -70,29 +76,24 @@ def load_example(name: str) -> Problem:
 
 
 def _build(keys: ProblemKeys) -> Problem:
-    correlations = [read_correlation(key, own) for key, own in keys.samples.items()]
-    scenarios = read_scenarios(keys)
+    check_classes(keys)
+    correlations, scenarios = read_correlations(keys), read_scenarios(keys)
+    classify = read_setting(keys)
     calendar = read_calendar(keys.times)
     regions = Regions(read_candidates(keys.sites))
     existing = read_existing(keys, regions.sites, calendar.times)
-    known = np.bincount(existing.sample, minlength=2)
-    samples = _samples(keys, correlations, regions, calendar, known)
-    if keys.target is not None:
-        models = [[case.correlations[i] for case in scenarios] or [correlations[i]] for i in (0, 1)]
-        samples = [
-            replace(sample, site_rules=sample.site_rules | {"target": beyond})
-            for sample, beyond in zip(
-                samples, regions.beyond_target(keys.target, models), strict=True
-            )
-        ]
-    for key, sample, count in zip(keys.samples, samples, known, strict=True):
-        _check_room(key, "site", sample.site_rules, count)
-        _check_room(key, "time", sample.time_rules, count)
+    known = np.bincount(existing.sample, minlength=len(keys.samples))
+    guesses = [case.correlations for case in scenarios] or [correlations]
+    beyond = beyond_target(keys, regions, guesses)
     problem = Problem(
         sites=regions.sites,
-        samples=(samples[0], samples[1]),
+        samples=_samples(keys, correlations, regions, calendar, beyond, known),
+        classify=classify,
+        target=read_target(keys, regions, calendar),
         delta=keys.delta,
-        prior=keys.prior,
+        prior=keys.prior or 0.5,
+        features=tuple(keys.features),
+        covariance=keys.covariance,
         budget=math.inf if keys.budget is None else keys.budget,
         layout=keys.layout,
         times=calendar.times,
@@ -112,29 +113,38 @@ def _build(keys: ProblemKeys) -> Problem:
 
 def _samples(
     keys: ProblemKeys,
-    correlations: list[Correlation],
+    correlations: tuple[Correlation, ...],
     regions: Regions,
     calendar: Calendar,
+    beyond: list[dict[str, Mask]],
     known: Ints,
-) -> list[Sample]:
+) -> tuple[Sample, ...]:
     shared_sites = regions.within("sites.within", keys.sites.within)
     shared_sites |= regions.exclusions("sites.exclude", keys.sites.exclude)
     shared_times = {} if keys.times is None else calendar.rules("times", keys.times)
     samples = []
     for index, (key, own) in enumerate(keys.samples.items()):
         edge_buffer = keys.sites.edge_buffer if own.edge_buffer is None else own.edge_buffer
-        region = regions.region(key, own, edge_buffer, needed=known[index] < 2)
+        region = regions.region(key, own, needed=known[index] < 2)
+        site_rules = region | regions.clear_of_edge(key, own, region, edge_buffer) | shared_sites
+        site_rules |= regions.exclusions(f"{key}.exclude", own.exclude) | beyond[index]
+        time_rules = shared_times | calendar.rules(key, own)
+        _check_room(key, "site", site_rules, known[index])
+        _check_room(key, "time", time_rules, known[index])
         samples.append(
             Sample(
                 correlations[index],
                 own.name,
-                region | shared_sites | regions.exclusions(f"{key}.exclude", own.exclude),
-                shared_times | calendar.rules(key, own),
+                site_rules,
+                time_rules,
                 required=regions.required(f"{key}.required", own.required),
+                mean=own.mean,
+                prior=own.prior,
+                region=all_of(region, len(regions.sites)),
                 **{count: getattr(own, count) for count in COUNTS},
             )
         )
-    return samples
+    return tuple(samples)
 
 
 def _check_room(key: str, what: str, rules: dict[str, Mask], known: int) -> None:

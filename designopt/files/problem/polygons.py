@@ -13,7 +13,7 @@ from designopt.files.problem.shapes import Shape, densify, single_parts
 from designopt.files.tables.coordinates import frame_for
 from designopt.model.arrays import Floats, Ints, Mask
 from designopt.model.errors import DesignoptError, require
-from designopt.model.geo.frame import reproject
+from designopt.model.geo.frame import Frame, reproject
 from designopt.model.limits import MAX_SITES, check_limit
 from designopt.model.sites import Sites
 
@@ -55,17 +55,21 @@ def polygon_candidates(layer: Layer, spacing: float | None) -> Candidates:
     )
     frame = frame_for(shapely.get_coordinates(layer.shapes), layer.crs, label)
     shapes = shapely.make_valid(layer.shapes, method="structure", keep_collapsed=False)
-    if frame.crs is None or frame.unit is not None:
-        xy, row = _grid(shapes, spacing / (frame.unit or 1))
-    else:
-        # The layer's own units are not metres on the ground, so the grid is laid in ones that are.
-        own, level = frame.crs, "+proj=laea +lon_0={} +lat_0={} +datum=WGS84".format(*frame.centre)
-        flat = shapely.transform(densify(shapes, own), lambda xy: reproject(xy, own, level))
-        xy, row = _grid(flat, spacing)
-        xy = reproject(xy, level, own)
+    xy, row = lay_grid(shapes, frame, spacing)
     require(len(xy), f"no grid point falls in {label}; use a finer sites.spacing")
     first, site = distinct_places(xy)
     return PolygonCandidates(Sites(xy[first], frame), layer.table, site, row, shapes)
+
+
+def lay_grid(shapes: Any, frame: Frame, spacing: float) -> tuple[Floats, Ints]:
+    """The points of a square grid that fall in each polygon, and which polygon that is."""
+    if frame.crs is None or frame.unit is not None:
+        return _grid(shapes, spacing / (frame.unit or 1))
+    # The frame's own units are not metres on the ground, so the grid is laid in ones that are.
+    own, level = frame.crs, "+proj=laea +lon_0={} +lat_0={} +datum=WGS84".format(*frame.centre)
+    flat = shapely.transform(densify(shapes, own), lambda xy: reproject(xy, own, level))
+    xy, row = _grid(flat, spacing)
+    return reproject(xy, level, own), row
 
 
 def _grid(shapes: Any, spacing: float) -> tuple[Floats, Ints]:

@@ -24,19 +24,23 @@ def read_prices(keys: ProblemKeys, regions: Regions, calendar: Calendar) -> Pric
 
 
 def _by_site(name: str, keys: ProblemKeys, regions: Regions, places: list[Mask]) -> float | Floats:
-    rows = []
-    for sample, own in keys.samples.items():
-        key, price = f"{sample}.cost.{name}", getattr(own.cost, name, None)
-        if price is None:
-            key, price = f"cost.{name}", getattr(keys.cost, name)
+    """One row for all samples where they pay alike, and one column where all sites cost alike."""
+    stated = [getattr(own.cost, name, None) for own in keys.samples.values()]
+    prices = [getattr(keys.cost, name) if price is None else price for price in stated]
+    rows = {}
+    for sample, own, price in zip(keys.samples, stated, prices, strict=True):
+        if price in rows:
+            continue
+        key, row = f"cost.{name}" if own is None else f"{sample}.cost.{name}", price
         if isinstance(price, str):
             column = _column(key, regions.candidates.attributes(key), price)
-            price = regions.candidates.by_site(key, column)
+            row = regions.candidates.by_site(key, column)
         for entry, here in zip(keys.cost.at, places, strict=True):
             if getattr(entry, name) is not None:
-                price = np.where(here, getattr(entry, name), price)
-        rows.append(np.atleast_1d(price))
-    return _simplest(np.array(np.broadcast_arrays(*rows), float))
+                row = np.where(here, getattr(entry, name), row)
+        rows[price] = np.atleast_1d(_simplest(np.asarray(row, float)))
+    listed = [rows[price] for price in (prices if len(rows) > 1 else rows)]
+    return _simplest(np.array(np.broadcast_arrays(*listed)))
 
 
 def _by_time(name: str, cost: CostKeys, calendar: Calendar) -> float | Floats:

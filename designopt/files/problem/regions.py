@@ -5,11 +5,10 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from designopt.files.keys.schema import BufferedKeys, RegionKeys, ShapeKeys, TargetKeys
+from designopt.files.keys.schema import BufferedKeys, RegionKeys, ShapeKeys
 from designopt.files.problem.candidates import Candidates, near_outsiders
-from designopt.files.tables.filters import select
+from designopt.files.tables.filters import matching, select
 from designopt.model.arrays import Mask
-from designopt.model.correlation import Correlation
 from designopt.model.errors import DesignoptError, require
 from designopt.model.problem import Outline
 from designopt.model.sample import all_of
@@ -37,32 +36,34 @@ class Regions:
             self.outlines.append(Outline(kind, shape.for_maps()))
         return shape
 
-    def region(
-        self, key: str, keys: RegionKeys, edge_buffer: float = 0.0, *, needed: bool = True
-    ) -> dict[str, Mask]:
-        """The rules of `box`, `where` and `within`, and the inward buffer from their edges."""
-        rules, rows = {}, None
+    def region(self, key: str, keys: RegionKeys, *, needed: bool = True) -> dict[str, Mask]:
+        """The rules of `box`, `where` and `within`."""
+        rules = {}
         if keys.box:
             rules[f"{key}.box"] = self._in_box(key, keys.box)
         if keys.where:
             table = self.candidates.attributes(name := f"{key}.where")
-            rows = select(table, name, keys.where, some=needed)
-            rules[name] = self.candidates.by_site(name, rows)
-        shapes = self._shapes(f"{key}.within", keys.within)
-        if shapes:
-            rules[f"{key}.within"] = self._covered(shapes)
-        if edge_buffer:
-            inside = all_of(rules, len(self.sites))
-            near = np.zeros(len(self.sites), bool)
-            if keys.box:
-                near |= near_outsiders(self.sites, rules[f"{key}.box"], edge_buffer)
-            if self.candidates.table is not None:
-                rows = np.ones(len(self.candidates.table), bool) if rows is None else rows
-                near[inside] |= self.candidates.near_edge(rows, inside, edge_buffer)
-            if shapes:
-                near |= self._near_edge_of(shapes, rules[f"{key}.within"], edge_buffer)
-            rules[f"{key}.edge_buffer"] = ~(near & inside)
-        return rules
+            rules[name] = self.candidates.by_site(
+                name, select(table, name, keys.where, some=needed)
+            )
+        return rules | self.within(f"{key}.within", keys.within)
+
+    def clear_of_edge(
+        self, key: str, keys: RegionKeys, region: dict[str, Mask], distance: float
+    ) -> dict[str, Mask]:
+        """The rule that keeps sites `distance` inside the edges of a region."""
+        if not distance:
+            return {}
+        inside = all_of(region, len(self.sites))
+        near = np.zeros(len(self.sites), bool)
+        if keys.box:
+            near |= near_outsiders(self.sites, region[f"{key}.box"], distance)
+        if (table := self.candidates.table) is not None:
+            rows = matching(table, f"{key}.where", keys.where)
+            near[inside] |= self.candidates.near_edge(rows, inside, distance)
+        if shapes := self._shapes(f"{key}.within", keys.within):
+            near |= self._near_edge_of(shapes, region[f"{key}.within"], distance)
+        return {f"{key}.edge_buffer": ~(near & inside)}
 
     def within(self, key: str, entries: list[BufferedKeys]) -> dict[str, Mask]:
         return {key: self._covered(self._shapes(key, entries))} if entries else {}
@@ -74,18 +75,6 @@ class Regions:
             if rules[name].all():
                 log.warning(f"{name} excludes no candidate; if it should, check its CRS")
         return rules
-
-    def beyond_target(self, keys: TargetKeys, models: list[list[Correlation]]) -> list[Mask]:
-        """For each sample's models, the sites beyond the target's zone of influence."""
-        shape = self.shape("target", keys, "target")
-        reaches = [
-            max(_influence(model, keys.correlation) for model in own)
-            if keys.correlation
-            else keys.distance or 0.0
-            for own in models
-        ]
-        beyond = {reach: ~shape.covers(self.sites, reach) for reach in set(reaches)}
-        return [beyond[reach] for reach in reaches]
 
     def required(self, key: str, entries: list[Any]) -> tuple[int, ...]:
         """Candidates given by ID, or as [x, y]."""
@@ -138,13 +127,3 @@ class Regions:
 def _numbered(key: str, entries: list[BufferedKeys]) -> list[tuple[str, BufferedKeys]]:
     several = len(entries) > 1
     return [(f"{key}[{n}]" if several else key, entry) for n, entry in enumerate(entries, 1)]
-
-
-def _influence(model: Correlation, threshold: float) -> float:
-    """The distance past which simultaneous observations correlate by at most `threshold`."""
-    low, high = 0.0, model.space.reach(threshold)
-    for _ in range(50):
-        middle = (low + high) / 2
-        above = model.sill * model.space(np.array(middle)) > threshold
-        low, high = (middle, high) if above else (low, middle)
-    return high
