@@ -1,5 +1,7 @@
 """The options and the printing that commands share."""
 
+import io
+import itertools
 import json
 import shutil
 import sys
@@ -11,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from designopt.model.errors import DesignoptError, require
+from designopt.search.addresses import names_database
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -42,6 +45,18 @@ OutFolder = Annotated[
     typer.Option("--out", metavar="DIR", help="Where to write; by default, under outputs/."),
 ]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files of an earlier run.")]
+
+
+def guard_output() -> None:
+    """Before a command runs, see that printing can neither fail nor show a password."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a legacy code page lacks most letters
+        sys.stdout.reconfigure(errors="backslashreplace")
+    for before, word in itertools.pairwise(sys.argv):
+        require(  # any other message about a misplaced word would quote it
+            before == "--storage" or word.startswith("--storage=") or not names_database(word),
+            "a database's URL goes only after --storage, as in --storage URL; "
+            "--resume takes no value",
+        )
 
 
 def open_problem(path: Path | None, example: str | None) -> "Problem":

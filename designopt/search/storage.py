@@ -1,17 +1,28 @@
 """Optuna's storages, opened by path or URL. A URL may hold a password, so none is ever shown."""
 
+import logging
 import re
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
+import optuna
+import sqlalchemy
 from optuna.storages import BaseStorage, RDBStorage, get_storage
 from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock, JournalStorage
 
 from designopt.model.errors import require
+from designopt.search.addresses import is_address
+
+NAME = "designopt"
 
 _JOURNAL_START = b'{"op_code":'
-_ADDRESS = re.compile(r"://|^postgres\S*:|:.*@|password\s*=")  # also a mistyped one
 _CONNECT_SECONDS = 10
 _STALE_LOCK_SECONDS = 3
+_ADVISORY_LOCK = int.from_bytes(b"designop")  # any 64-bit number that other programs will not use
+_LOG_LEVEL_LOCK = threading.Lock()
 
 
 class _MendingLock(JournalFileOpenLock):
@@ -35,15 +46,23 @@ class _MendingLock(JournalFileOpenLock):
         return True
 
 
-def is_address(location: str) -> bool:
-    return bool(_ADDRESS.search(location))
+def create_study(**options: Any) -> optuna.Study:
+    """`optuna.create_study`, without its announcement. The log's level is the caller's to set."""
+    log = logging.getLogger("optuna")
+    with _LOG_LEVEL_LOCK:
+        level = log.level
+        log.setLevel(logging.ERROR)
+        try:
+            return optuna.create_study(**options)
+        finally:
+            log.setLevel(level)
 
 
-def name_of(location: str) -> str:
-    return "the database" if is_address(location) else location
+def name_of(location: str | Path) -> str:
+    return "the database" if is_address(location) else str(location)
 
 
-def explain(location: str, error: Exception) -> str:
+def explain(location: str | Path, error: Exception) -> str:
     """Why a storage failed. Drivers quote URLs, so their own words are not passed on."""
     if isinstance(error, ImportError):
         return 'PostgreSQL needs its driver; install designopt with the extra "postgres"'
@@ -57,19 +76,44 @@ def explain(location: str, error: Exception) -> str:
     return f"{location} is damaged; start afresh with another folder or storage"
 
 
-def open_storage(location: str) -> BaseStorage:
-    return _open_database(location) if is_address(location) else _open_journal(Path(location))
+def open_storage(location: str | Path) -> BaseStorage:
+    """The storage, made if need be, with a study called `NAME` in it."""
+    if not is_address(location):
+        return _with_study(_open_journal(Path(location)))
+    url = _with_driver(str(location))
+    options = {"pool_pre_ping": True, "connect_args": {"connect_timeout": _CONNECT_SECONDS}}
+    with _taking_turns(sqlalchemy.create_engine(url, **options)):
+        return _with_study(get_storage(RDBStorage(url, engine_kwargs=options)))
 
 
-def _open_database(url: str) -> BaseStorage:
+def _with_study(storage: BaseStorage) -> BaseStorage:
+    if NAME not in optuna.get_all_study_names(storage):
+        create_study(storage=storage, study_name=NAME, load_if_exists=True)
+    return storage
+
+
+def _with_driver(url: str) -> str:
     scheme, _, rest = url.partition("://")
     require(
         re.fullmatch(r"postgres(ql)?(\+\w+)?", scheme),
-        "the storage must be a journal file's path, or a URL such as postgresql://user@host/name",
+        "the storage must be a journal file's path, or a URL such as postgresql://user@host/name; "
+        "put ./ before a path that looks like a URL",
     )
-    driver = scheme.partition("+")[2] or "psycopg"
-    options = {"pool_pre_ping": True, "connect_args": {"connect_timeout": _CONNECT_SECONDS}}
-    return get_storage(RDBStorage(f"postgresql+{driver}://{rest}", engine_kwargs=options))
+    return f"postgresql+{scheme.partition('+')[2] or 'psycopg'}://{rest}"
+
+
+@contextmanager
+def _taking_turns(database: sqlalchemy.Engine) -> Iterator[None]:
+    """Workers that start together would each make Optuna's tables, and all but one would fail.
+
+    The lock goes with the transaction, so a worker that is killed holds nobody up.
+    """
+    try:
+        with database.begin() as connection:
+            connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_ADVISORY_LOCK})")
+            yield
+    finally:
+        database.dispose()
 
 
 def _open_journal(path: Path) -> BaseStorage:

@@ -7,22 +7,19 @@ import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import optuna
 from optuna.trial import FrozenTrial, TrialState, create_trial
 
 from designopt.model.errors import DesignoptError, require
 from designopt.model.problem import Problem
 from designopt.search.records import FORMAT_VERSION, decode, encode, fingerprint
 from designopt.search.session import Finding
-from designopt.search.storage import explain, name_of, open_storage
-
-NAME = "designopt"
+from designopt.search.storage import NAME, explain, name_of, open_storage
 
 _POLL_SECONDS = 0.5
-_RACE_SECONDS = 2.0
 
 
 class Study:
@@ -33,9 +30,8 @@ class Study:
     """
 
     def __init__(self, problem: Problem, location: str | Path) -> None:
-        optuna.logging.set_verbosity(optuna.logging.ERROR)
         self.trials: list[FrozenTrial] = []  # of all workers, as last read
-        self._location = str(location)
+        self._location = location
         self._stamp = {"format_version": FORMAT_VERSION, "problem": fingerprint(problem)}
         self._known: set[str] = set()  # designs read or written, by their encoded rows
         self._inbox: deque[Finding] = deque()
@@ -44,8 +40,9 @@ class Study:
         self._tasks: queue.Queue[Callable[[], None] | None] = queue.Queue()
         self._warned = False
         try:
-            self._connect()
-            self._check()
+            self._storage = open_storage(location)
+            self._id = self._storage.get_study_id_from_name(NAME)
+            self._check(problem)
             self.worker = self._enrol()
             self._read()
         except DesignoptError:
@@ -89,24 +86,7 @@ class Study:
         self._thread.join(patience)
         return not self._unsaved
 
-    def _connect(self) -> None:
-        """Workers that start together race to make a database's tables, and the losers retry."""
-        deadline = time.monotonic() + _RACE_SECONDS
-        while True:
-            try:
-                self._storage = open_storage(self._location)
-                if NAME not in optuna.get_all_study_names(self._storage):
-                    optuna.create_study(storage=self._storage, study_name=NAME)
-                self._id = self._storage.get_study_id_from_name(NAME)
-                return
-            except (DesignoptError, ImportError, OSError):
-                raise
-            except Exception:
-                if time.monotonic() > deadline:
-                    raise
-                time.sleep(0.2)
-
-    def _check(self) -> None:
+    def _check(self, problem: Problem) -> None:
         if NAME not in self._storage.get_study_user_attrs(self._id):
             self._storage.set_study_user_attr(self._id, NAME, self._stamp)
         theirs, name = self._storage.get_study_user_attrs(self._id)[NAME], name_of(self._location)
@@ -114,10 +94,17 @@ class Study:
             theirs["format_version"] <= FORMAT_VERSION,
             f"{name} was written by a later designopt; upgrade to resume it",
         )
+        if theirs["problem"] == self._stamp["problem"]:
+            return
         require(
-            theirs["problem"] == self._stamp["problem"],
+            theirs["problem"] != fingerprint(replace(problem, classify="elsewhere")),
+            f"{name} holds a search for cases far from the sites, but this problem is for mapping "
+            'the sampled ground; put classify = "elsewhere" at the top of the problem to resume '
+            "it, or start afresh with another folder or storage",
+        )
+        raise DesignoptError(
             f"{name} holds the search of a different problem; restore that problem to "
-            "resume it, or start afresh with another folder or storage",
+            "resume it, or start afresh with another folder or storage"
         )
 
     def _enrol(self) -> int:

@@ -6,12 +6,14 @@ import shutil
 import socket
 import subprocess
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from optuna.trial import TrialState
 
 from designopt import DesignoptError, load_problem, solve
+from designopt.search.study import Study
 from tests.search.cases import CHARGED, CHARGED_TOML
 from tests.search.workers import STALL, finished, launch, least_value, stored_trials, wait_until
 
@@ -87,6 +89,17 @@ def test_three_workers_survive_one_that_is_killed_in_mid_trial(storage, tmp_path
     assert rebuilt.aeer == pytest.approx(least_value(trials), rel=1e-7)
     assert PASSWORD not in str(outputs)
     assert not any(PASSWORD.encode() in file.read_bytes() for file in tmp_path.glob("out*/*"))
+
+
+def test_workers_that_start_together_on_a_new_database_all_join(server):
+    import psycopg
+
+    with psycopg.connect(server + "/postgres", autocommit=True) as connection:
+        connection.execute("CREATE DATABASE fresh")
+    with ThreadPoolExecutor(4) as pool:
+        studies = list(pool.map(Study, [CHARGED] * 4, [server + "/fresh"] * 4))
+    assert all(study.close(60) for study in studies)
+    assert sorted(study.worker for study in studies) == [0, 1, 2, 3]
 
 
 @pytest.mark.parametrize("ending", ["/absent", f"/postgres?password={PASSWORD}-wrong"])

@@ -7,8 +7,7 @@ import time
 import optuna
 from optuna.trial import TrialState
 
-from designopt.search.storage import open_storage
-from designopt.search.study import NAME
+from designopt.search.storage import NAME, open_storage
 
 MAIN = "from designopt.cli import main; main()"
 COMMAND = sys.executable, "-c", MAIN
@@ -43,10 +42,7 @@ def wait_until(condition, *processes):
 
 
 def stored_trials(location):
-    storage = open_storage(str(location))
-    if NAME not in optuna.get_all_study_names(storage):
-        return []
-    return optuna.load_study(study_name=NAME, storage=storage).trials
+    return optuna.load_study(study_name=NAME, storage=open_storage(location)).trials
 
 
 def finished(trials):
