@@ -48,13 +48,36 @@ def summarise(values: Floats, weights: Floats, root: Root | None = None) -> Summ
 
 
 def pool(summaries: Sequence[Summary], priors: ArrayLike, *, here: bool) -> Floats:
-    """The (..., features, features) covariance that the classes share."""
+    """The (..., features, features) covariance that the classes share.
+
+    Elsewhere it is the paper's maximum-likelihood one, unless that is bound to be singular. Here
+    each class counts by its share of the ground, which the sizes of the samples need not follow.
+    """
     counts = np.array([own.count for own in summaries])
     scatters = np.array([own.scatter for own in summaries])
     if not here:
-        return scatters.sum(axis=0) / counts.sum()
+        covariance, freedom = scatters.sum(axis=0) / counts.sum(), np.sum(counts - 1)
+        return covariance if freedom >= scatters.shape[-1] else shrink(covariance, freedom)
     shares = np.multiply(priors, counts > 1)
-    return np.tensordot(shares / shares.sum() / np.maximum(counts - 1, 1), scatters, 1)
+    shares, freedoms = shares / shares.sum(), np.maximum(counts - 1, 1)
+    freedom = 1 / np.sum(shares**2 / freedoms)  # Satterthwaite's
+    return shrink(np.tensordot(shares / freedoms, scatters, 1), freedom)
+
+
+def shrink(covariance: Floats, freedom: float) -> Floats:
+    """Draw the correlations towards 0 by the share of them that is sampling noise.
+
+    That is Schäfer and Strimmer's (2005) intensity, with the Gaussian variance of a correlation.
+    It keeps the rule from leaning on contrasts between features that only seem to be steady.
+    """
+    variances = np.einsum("...ii->...i", covariance)
+    apart = 1 - np.eye(covariance.shape[-1])
+    squares = covariance**2 / (variances[..., None] * variances[..., None, :])
+    # The second-order term keeps the result invertible where a correlation comes out as 1.
+    noise = (apart * ((1 - squares) ** 2 / freedom + 1 / freedom**2)).sum((-2, -1), keepdims=True)
+    whole = (apart * squares).sum((-2, -1), keepdims=True)
+    intensity = np.divide(noise, whole, out=np.ones_like(whole), where=noise < whole)
+    return covariance * (1 - intensity * apart)
 
 
 def estimate(

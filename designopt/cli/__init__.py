@@ -15,14 +15,14 @@ from designopt.cli.export import export
 from designopt.cli.fit import fit
 from designopt.cli.frontier import frontier
 from designopt.cli.init import init
-from designopt.cli.output import stderr_console
+from designopt.cli.output import guard_output, stderr_console
 from designopt.cli.report import report
 from designopt.cli.search import search
 from designopt.cli.simulate import simulate
 from designopt.model.errors import DesignoptError
 
 app = typer.Typer(
-    help="Plan where and when to collect training data for a two-class classifier.",
+    help="Plan where and when to collect training data for a classifier, and map with it.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -70,6 +70,7 @@ def main() -> None:
     logging.getLogger("designopt").addHandler(_NOTICES)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
+        guard_output()
         app()
     except DesignoptError as error:
         print(f"Error: {error}", file=sys.stderr)
