@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 from designopt.model.arrays import Floats
 from designopt.model.design import sample_key
 from designopt.model.errors import require
-from designopt.model.limits import MAX_FEATURES, check_limit
 
 Rows = tuple[tuple[float, ...], ...]
 
@@ -39,8 +38,7 @@ class Classes:
     priors: tuple[float, ...]  # they add up to 1
 
     def __post_init__(self) -> None:
-        features = len(self.means[0])
-        check_limit(features, MAX_FEATURES, "features", "keep fewer, or their principal components")
+        features = self.feature_count
         for index, mean in enumerate(self.means):
             key = sample_key(index)
             require(len(mean) and np.isfinite(mean).all(), f"{key}.mean must hold finite numbers")
@@ -55,10 +53,10 @@ class Classes:
                 f"{sample_key(twin)} and {key} have the same mean, so no rule can tell them "
                 "apart; merge them, or add a feature in which they differ",
             )
-        require(
-            [len(row) for row in self.covariance] == [features] * features,
-            f"covariance must have {features} rows of {features} numbers, one for each feature",
-        )
+
+    @property
+    def feature_count(self) -> int:
+        return len(self.means[0])
 
     @cached_property
     def whitened(self) -> Floats:
@@ -68,7 +66,7 @@ class Classes:
     @property
     def binary(self) -> bool:
         """Whether this is the paper's setting: two classes and one feature."""
-        return len(self.means) == 2 and len(self.covariance) == 1
+        return len(self.means) == 2 and self.feature_count == 1
 
     @property
     def aeer_weights(self) -> Floats:

@@ -9,10 +9,11 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from designopt.model.access import clear_of_existing, taken_by_others
 from designopt.model.arrays import Floats, Ints, Mask
 from designopt.model.cases import Cases, Target
 from designopt.model.design import Design, sample_key
-from designopt.model.errors import require
+from designopt.model.errors import DesignoptError, require
 from designopt.model.geo.travel import Travel
 from designopt.model.limits import MAX_CLASSES, MAX_OBSERVATIONS, MAX_SCENARIOS, check_limit
 from designopt.model.prices import Prices
@@ -60,8 +61,14 @@ class Problem:
     target: Target = field(default_factory=Target)
     features: tuple[str, ...] = ()  # their names
     covariance: ArrayLike | None = None  # of the features within a class; left out: the identity
+    log: tuple[str, ...] = ()  # the features that are modelled by their logarithms
+    existing_values: ArrayLike | None = None  # each existing observation's raw features
+    notes: tuple[str, ...] = ()  # cautions about the parameters, such as a fit's
 
     def __post_init__(self) -> None:
+        for name in "features", "log":
+            names = getattr(self, name)
+            object.__setattr__(self, name, (names,) if isinstance(names, str) else tuple(names))
         require(len(self.samples) >= 2, "a problem has at least two samples, T1 and T2")
         check_limit(len(self.samples), MAX_CLASSES, "classes", "merge some")
         require(
@@ -76,12 +83,23 @@ class Problem:
             "max_per_occasion must be at least 1",
         )
         check_limit(len(self.scenarios), MAX_SCENARIOS, "scenarios", "keep fewer")
-        self.prices.spread(
-            len(self.samples), len(self.sites), len(self.times)
-        )  # refuses arrays that do not fit
+        self.prices.spread(len(self.samples), len(self.sites), len(self.times))  # checks shapes
+        self.check_samples_of(self.existing, "existing")
         for index in range(len(self.samples)):
             self._check_sample(index)
+        self._check_cases()
         self._check_classes()
+        for index in range(len(self.samples)):
+            self._check_time_factor(index)
+
+    def check_samples_of(self, design: Design, name: str = "the design") -> None:
+        """Refuse a design with observations for a sample that this problem lacks."""
+        last = design.sample.max(initial=0)
+        require(
+            last < len(self.samples),
+            f"{name} has observations of {sample_key(last)} (index {last}), but the problem's "
+            f"samples end at {self.keys[-1]}; drop those rows, or add the sample",
+        )
 
     def _check_sample(self, index: int) -> None:
         key, sample = sample_key(index), self.samples[index]
@@ -92,8 +110,9 @@ class Problem:
                     f"{key}.{name} must be a whole number of at least 1, not {count}",
                 )
                 check_limit(count, MAX_OBSERVATIONS, f"for {key}.{name}", "ask for fewer")
+        region = {} if sample.region is None else {f"{key}.region": sample.region}
         for rules, size in (
-            (self._own_site_rules(index), len(self.sites)),
+            (sample.site_rules | region, len(self.sites)),
             (sample.time_rules, len(self.times)),
         ):
             for name, mask in rules.items():
@@ -102,6 +121,26 @@ class Problem:
             all(isinstance(i, Integral) and 0 <= int(i) < len(self.sites) for i in sample.required),
             f"{key}.required must hold indices of sites, from 0 to {len(self.sites) - 1:,}",
         )
+
+    def _check_cases(self) -> None:
+        target = self.target
+        if not self.here:
+            require(
+                target.within is None and target.xy is None and target.times is None,
+                'a target of cases is for classify = "here"; set that, or drop the target',
+            )
+            return
+        require(
+            target.within is None or np.shape(target.within) == (len(self.sites),),
+            f"the target's within needs a mask of {len(self.sites):,} candidates",
+        )
+        narrowed = "" if target.within is None and target.xy is None else " within the target"
+        for key, count in zip(self.keys, self._case_counts, strict=True):
+            require(
+                count >= 2,
+                f"{key} has {'a single case' if count else 'no cases'} to classify{narrowed}; "
+                "widen its region, or drop the class",
+            )
 
     def _check_classes(self) -> None:
         means = [sample.mean is not None for sample in self.samples]
@@ -119,30 +158,28 @@ class Problem:
                 "delta is for two classes with no mean, covariance or prior of their own; "
                 "drop those, or drop delta and give every sample a mean",
             )
-        for scenario in self.weighted_scenarios:
-            require(
-                len(scenario.classes.means)
-                == len(scenario.classes.priors)
-                == len(scenario.correlations)
-                == len(self.samples),
-                "a scenario needs a correlation, a mean and a prior for each sample, or for none",
-            )
-            require(
-                len(self.features) in (0, len(scenario.classes.covariance)),
-                f"features names {len(self.features)}, but the means have "
-                f"{len(scenario.classes.covariance)}; make them agree",
-            )
-        for index in range(len(self.samples)):
-            self._check_time_factor(index)
+        self._check_scenario(self._given)
+        for number, scenario in enumerate(self.scenarios, 1):
+            try:
+                self._check_scenario(scenario.over(self._given))
+            except DesignoptError as error:
+                raise DesignoptError(f"scenario {scenario.name or number}: {error}") from None
+
+    def _check_scenario(self, scenario: Scenario) -> None:
+        scenario.check(len(self.samples), self.features, self.log)
+        require(
+            self.criterion != "exact" or scenario.classes.binary,
+            'criterion = "exact" is for two classes and one feature; drop it, to go by AEER',
+        )
 
     def _check_time_factor(self, index: int) -> None:
         key = sample_key(index)
-        earlier = self.existing.time[self.existing.sample == index]
-        several = len(self.times) > 1 or (self.times.locate(earlier) < 0).any()
+        others = np.append(self.existing.time[self.existing.sample == index], self._case_times)
+        several = len(self.times) > 1 or (self.times.locate(others) < 0).any()
         require(
             not several or all(case.correlations[index].time for case in self.weighted_scenarios),
-            f"{key}.time is needed when there are several times, existing ones included; "
-            'add a line such as time = { model = "exponential", range = 3 }',
+            f"{key}.time is needed when there are several times, those of existing observations "
+            'and the target included; add a line such as time = { model = "exponential", range = 3 }',
         )
 
     @property
@@ -169,80 +206,82 @@ class Problem:
             for own in self.samples
         )
 
+    @property
+    def _case_times(self) -> Floats:
+        return self.times.values if self.target.times is None else self.target.times
+
+    def _case_sites(self, region: Mask) -> Mask:
+        return region if self.target.within is None else region & self.target.within
+
+    @cached_property
+    def _case_counts(self) -> list[int]:
+        """As `map(len, cases)`, but without a copy of every class's places."""
+        if self.target.xy is not None:
+            places = [len(self.target.xy)] * len(self.samples)
+        else:
+            places = [int(np.count_nonzero(self._case_sites(region))) for region in self.regions]
+        return [count * len(self._case_times) for count in places]
+
     @cached_property
     def cases(self) -> tuple[Cases, ...]:
         """What each class's rule is to classify, where `here` holds."""
-        target = self.target
-        times = self.times.values if target.times is None else target.times
-        if target.xy is not None:
-            return (Cases(self.sites.frame.measure(target.xy), times),) * len(self.samples)
-        within = True if target.within is None else target.within
-        return tuple(Cases(self.sites.points[region & within], times) for region in self.regions)
+        times = self._case_times
+        if self.target.xy is not None:
+            return (Cases(self.sites.frame.measure(self.target.xy), times),) * len(self.samples)
+        return tuple(Cases(self.sites.points[self._case_sites(own)], times) for own in self.regions)
+
+    @cached_property
+    def _given(self) -> Scenario:
+        """The problem's own parameters, in the form in which they were given."""
+        correlations = tuple(own.correlation for own in self.samples)
+        if self.delta is not None:
+            return Scenario(self.delta, self.prior, correlations)
+        if self.samples[0].prior is not None:
+            priors = [own.prior for own in self.samples]
+        else:
+            priors = list(self._case_counts) if self.here else [1] * len(self.samples)
+        means = [own.mean for own in self.samples]
+        form: dict[str, Any] = {"means": means, "priors": priors, "covariance": self.covariance}
+        return Scenario(correlations=correlations, **form)
+
+    @cached_property
+    def stated(self) -> Scenario:
+        """The problem's own parameters in full, whatever its scenarios."""
+        return self._given.with_delta()
 
     @cached_property
     def weighted_scenarios(self) -> tuple[Scenario, ...]:
         """The scenarios in full, with weights that add up to 1; without any, the stated one."""
-        given = self.scenarios or (Scenario(),)
-        total = sum(scenario.weight for scenario in given)
-        return tuple(self._in_full(scenario, scenario.weight / total) for scenario in given)
-
-    def _in_full(self, scenario: Scenario, weight: float) -> Scenario:
-        stated: dict[str, Any] = {"correlations": [own.correlation for own in self.samples]}
-        if self.delta is not None:
-            stated |= {"delta": self.delta, "prior": self.prior}
-        else:
-            stated |= {"means": [own.mean for own in self.samples], "priors": self._priors()}
-            stated["covariance"] = self.covariance
-        full = replace(
-            scenario,
-            weight=weight,
-            **{name: value for name, value in stated.items() if not getattr(scenario, name)},
-        )
-        if full.means is None or not full.classes.binary:
-            return full
-        delta = float(np.ptp(full.classes.whitened))
-        return replace(full, delta=delta, prior=full.classes.priors[0])
-
-    def _priors(self) -> list[float]:
-        if self.samples[0].prior is not None:
-            return [own.prior or 0.0 for own in self.samples]
-        return [len(own) for own in self.cases] if self.here else [1] * len(self.samples)
+        total = sum(scenario.weight for scenario in self.scenarios)
+        full = (scenario.over(self._given).with_delta() for scenario in self.scenarios)
+        return tuple(replace(own, weight=own.weight / total) for own in full) or (self.stated,)
 
     @cached_property
     def existing_sites(self) -> Ints:
         """The candidate at which each existing observation lies, or -1."""
         return self.sites.locate(self.existing.xy)
 
-    def _own_site_rules(self, index: int) -> dict[str, Mask]:
-        sample = self.samples[index]
-        if sample.region is None:
-            return dict(sample.site_rules)
-        return sample.site_rules | {f"{sample_key(index)}.region": sample.region}
-
     @cached_property
     def site_rules(self) -> tuple[dict[str, Mask], ...]:
         """Each sample's own site rules, and those that follow from existing data and roads."""
-        rules = tuple(map(self._own_site_rules, range(len(self.samples))))
+        existing = self.sites, self.existing, self.existing_sites
         shared = {}
-        known = self.existing_sites >= 0
         if len(self.existing) and self.min_distance:
-            from scipy.spatial import KDTree
-
-            tree = KDTree(self.sites.frame.measure(self.existing.xy))
-            gap, _ = tree.query(self.sites.points, distance_upper_bound=self.min_distance)
-            clear = gap >= self.min_gap
-            clear[self.existing_sites[known]] = True  # a return visit makes no new site
+            clear = clear_of_existing(*existing, self.min_gap)
             shared["sites.min_distance from existing sites"] = clear
         if self.travel and (reachable := self.travel.reachable(self.sites.points)) is not None:
             shared["travel.roads from the depot"] = reachable
-        for index, own in enumerate(rules):
-            own.update(shared)
-            if len(taken := self.existing_sites[known & (self.existing.sample != index)]):
-                free = np.ones(len(self.sites), bool)
-                free[taken] = False
-                others = set(self.existing.sample[known]) - {index}
-                own[f"existing sites of {', '.join(map(sample_key, sorted(others)))}"] = free
-        return rules
+        return tuple(
+            self._own_site_rules(index) | shared | taken_by_others(*existing, index)
+            for index in range(len(self.samples))
+        )
+
+    def _own_site_rules(self, index: int) -> dict[str, Mask]:
+        """With the region, unless the rules keep to it already."""
+        rules, region = self.samples[index].site_rules, self.samples[index].region
+        if region is None or not (all_of(rules, len(self.sites)) & ~region).any():
+            return rules
+        return rules | {f"{sample_key(index)}.region": region}
 
     @property
     def min_gap(self) -> float:

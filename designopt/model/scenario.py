@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,7 @@ from designopt.model.arrays import Floats
 from designopt.model.classes import Classes, Rows, as_rows
 from designopt.model.correlation import Correlation
 from designopt.model.errors import require
+from designopt.model.features import check_covariance, check_names
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,42 @@ class Scenario:
             all(0 < prior < math.inf for prior in self.priors or ()),
             f"each class's prior must be above 0, not {self.priors}",
         )
+
+    def over(self, stated: "Scenario") -> "Scenario":
+        """This scenario, with the stated parameters in place of those that it leaves out."""
+        if stated.means is None:
+            require(
+                self.means is None and self.priors is None and self.covariance is None,
+                "the problem gives delta, so a scenario can set delta and prior, but no means, "
+                "priors or covariance; use one form throughout",
+            )
+        names = "delta", "prior", "correlations", "means", "priors", "covariance"
+        return replace(
+            self, **{name: getattr(self, name) or getattr(stated, name) for name in names}
+        )
+
+    def check(self, samples: int, features: Sequence[str], log: Sequence[str]) -> None:
+        """Refuse parameters that do not fit together, in a scenario that leaves nothing out."""
+        require(
+            all(len(own) == samples for own in (self.correlations, self.means, self.priors) if own),
+            f"give a correlation, a mean or a prior for each of the {samples} samples, or for none",
+        )
+        classes = self.classes
+        check_names(features, log, classes.feature_count)
+        check_covariance(classes.covariance, classes.feature_count, features)
+        implied = self.with_delta() if classes.binary else Scenario()
+        require(
+            self.delta in (None, implied.delta) and self.prior in (None, implied.prior),
+            "the problem gives means, so a scenario can set means, priors and covariance, but no "
+            "delta or prior; use one form throughout",
+        )
+
+    def with_delta(self) -> "Scenario":
+        """With `delta` and `prior` too, where the means are those of two classes and one feature."""
+        if self.means is None or not self.classes.binary:
+            return self
+        delta = float(np.ptp(self.classes.whitened))
+        return replace(self, delta=delta, prior=self.classes.priors[0])
 
     @cached_property
     def classes(self) -> Classes:

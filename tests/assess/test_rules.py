@@ -33,7 +33,7 @@ def test_rules_that_are_only_just_kept():
         ({"existing": design((1, 3, 0, 3))}, "existing sites of T2: (3, 0)"),
         ({"existing": design(ROWS[2])}, "repeats an existing observation: (3, 0)"),
         ({"rows": [*ROWS, ROWS[0]]}, "twice at one time"),
-        ({"rows": [*ROWS, (1, 0, 0, 3)]}, "serves both samples: (0, 0)"),
+        ({"rows": [*ROWS, (1, 0, 0, 3)]}, "serves more than one sample: (0, 0)"),
         ({"rows": [*ROWS, (1, 0.5, 2, 3)]}, "no candidate site: (0.5, 2)"),
         ({"rows": [*ROWS, (1, 5, 5, 7)]}, "no candidate time: 7"),
         ({"rows": ROWS[:4]}, "T2 has under two"),

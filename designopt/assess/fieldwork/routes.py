@@ -1,4 +1,4 @@
-"""Each occasion's sites as one tour from the depot and back, shared by both samples."""
+"""Each occasion's sites as one tour from the depot and back, shared by all samples."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

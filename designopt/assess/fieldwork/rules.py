@@ -6,7 +6,7 @@ import numpy as np
 
 from designopt.assess.fieldwork.visits import Visits, distinct_places, group_visits
 from designopt.model.arrays import Floats
-from designopt.model.design import SAMPLES, Design
+from designopt.model.design import Design
 from designopt.model.prices import affordable
 from designopt.model.problem import Problem
 
@@ -17,7 +17,7 @@ def broken_rules(problem: Problem, design: Design, cost: float) -> list[str]:
     """One message for each broken rule."""
     visits = group_visits(problem, design)
     broken = []
-    for index, key in enumerate(SAMPLES):
+    for index, key in enumerate(problem.keys):
         own = design.sample == index
         rows = visits._replace(place=visits.place[own], occasion=visits.occasion[own])
         for check in _candidates, _repeats, _counts:
@@ -82,8 +82,9 @@ def _counts(problem: Problem, index: int, visits: Visits) -> Iterator[str]:
 
 
 def _shared(problem: Problem, design: Design, visits: Visits) -> Iterator[str]:
-    if len(both := np.intersect1d(*(visits.place[design.sample == index] for index in (0, 1)))):
-        yield f"a site serves both samples: {_places(visits.xy[both])}"
+    served = np.unique(np.column_stack([visits.place, design.sample]), axis=0)[:, 0]
+    if len(shared := np.flatnonzero(np.bincount(served) > 1)):
+        yield f"a site serves more than one sample: {_places(visits.xy[shared])}"
     most = problem.max_per_occasion
     if most and (busy := np.bincount(visits.occasion) > most).any():
         times = _times(problem, visits.times[busy])

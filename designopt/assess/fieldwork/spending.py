@@ -15,7 +15,9 @@ def itemise(problem: Problem, design: Design, routes: list[Route]) -> dict[str, 
     A place or time that is no candidate is priced as the nearest one that is.
     """
     prices = problem.prices
-    observation, site, occasion, surcharge = prices.spread(len(problem.sites), len(problem.times))
+    observation, site, occasion, surcharge = prices.spread(
+        len(problem.samples), len(problem.sites), len(problem.times)
+    )
     xy, place = distinct_places(design.xy)
     times, visit = np.unique(design.time, return_inverse=True)
     varies = np.ndim(prices.observation) or np.ndim(prices.site)
