@@ -1,30 +1,18 @@
 """Write a design in the format that a file's suffix names."""
 
 import logging
-from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import pandas as pd
 
 from designopt.assess.evaluation import Evaluation, evaluate
+from designopt.files.exports.formats import check_format, write_layers
+from designopt.files.exports.sheets import FieldSheets
 from designopt.files.writing import check_target
 from designopt.model.design import Design
-from designopt.model.errors import require
 from designopt.model.problem import Problem
+from designopt.report.crew import crew_layers
 from designopt.report.style import PICTURES
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-# A writer's module loads on first use, so that a CSV file does not wait for GDAL.
-_WRITERS = {
-    ".csv": ("spreadsheets", "write_csv"),
-    ".xlsx": ("spreadsheets", "write_xlsx"),
-    ".geojson": ("gis", "write_geojson"),
-    ".gpkg": ("gis", "write_geopackage"),
-    ".kml": ("gps", "write_kml"),
-    ".gpx": ("gps", "write_gpx"),
-}
-_IN_WGS84 = (".geojson", ".kml", ".gpx")
 
 
 def export(
@@ -42,29 +30,16 @@ def export(
     design's figures, whose `broken` lists any rules that it breaks.
     """
     path = Path(path)
-    suffix = path.suffix.lower()
-    require(
-        suffix in _WRITERS or suffix in PICTURES,
-        f"{path} names no format; end it with one of {', '.join([*_WRITERS, *PICTURES])}",
-    )
-    require(
-        suffix not in _IN_WGS84 or problem.sites.frame.crs is not None,
-        f"{path} holds longitude and latitude, so the sites need a CRS; set sites.crs, such as "
-        'crs = "EPSG:28992", or export to .csv, .xlsx or .gpkg',
-    )
+    check_format(path, problem.sites.frame, PICTURES)
     check_target(path, overwrite)
     evaluation = evaluate(problem, design)
-    if suffix in PICTURES:
+    if path.suffix.lower() in PICTURES:
         from designopt.report.maps import save_map
 
         save_map(evaluation, path)
     else:
-        from designopt.files.exports.sheets import FieldSheets
-
-        module, name = _WRITERS[suffix]
-        write = getattr(import_module(f"designopt.files.exports.{module}"), name)
         sheets = FieldSheets(evaluation, reserves, reserve_distance)
-        write(sheets, path)
+        write_layers(crew_layers(sheets), path)
         if reserves and (bare := len(sheets.sites) - sheets.reserves.index.nunique()):
             logging.getLogger("designopt").warning(
                 f"No reserve for {bare:,} of the {len(sheets.sites):,} sites: they are required, "
@@ -75,8 +50,6 @@ def export(
 
 def reserve_sites(
     problem: Problem, design: Design, count: int = 3, distance: float = 0.0
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     """Each site's `count` best stand-ins, at least `distance` from it, and their cost in AEER."""
-    from designopt.files.exports.sheets import FieldSheets
-
     return FieldSheets(evaluate(problem, design), count, distance).reserves.reset_index(drop=True)

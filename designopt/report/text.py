@@ -1,13 +1,27 @@
 """Numbers, names and tables as people read them."""
 
 import math
+import unicodedata
+from collections.abc import Sequence
 
-from designopt.model.design import SAMPLES
 from designopt.model.problem import Problem
 
 
 def amount(value: float) -> str:
     return f"{value:,.2f}".removesuffix(".00") if value >= 1 else f"{value:.3g}"
+
+
+def money(value: float, problem: Problem) -> str:
+    """Such as "€1,200" or "1,200 EUR"."""
+    currency = shortened(problem.prices.currency, 12)
+    sign = currency and unicodedata.category(currency[-1]) == "Sc"
+    return f"{currency}{amount(value)}" if sign else f"{amount(value)} {currency}".strip()
+
+
+def accuracy(error: float, decimals: int = 1) -> str:
+    """The share classified rightly, with the decimals that it takes not to round up to 100%."""
+    needed = -math.floor(math.log10(100 * error)) if error > 0 else 0
+    return f"{1 - error:.{min(max(decimals, needed), 4)}%}" if error >= 1e-6 else "over 99.9999%"
 
 
 def per_hundred(rate: float, decimals: int = 2) -> str:
@@ -39,7 +53,35 @@ def shortened(text: str, limit: int) -> str:
 
 def sample_label(problem: Problem, index: int, limit: int = 200) -> str:
     """Such as "T1 forest"."""
-    return f"{SAMPLES[index]} {shortened(problem.samples[index].name, limit)}".strip()
+    return f"{problem.keys[index]} {shortened(problem.samples[index].name, limit)}".strip()
+
+
+def class_name(problem: Problem, index: int, limit: int = 200) -> str:
+    """Such as "forest", or "T1" for a class with no name."""
+    return shortened(problem.samples[index].name, limit) or problem.keys[index]
+
+
+def listed(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def purpose(problem: Problem) -> str:
+    """What the design is for, in one line."""
+    count, features = len(problem.samples), [shortened(name, 24) for name in problem.features]
+    names = [class_name(problem, index, 32) for index in range(count)]
+    named = count <= 3 and all(sample.name for sample in problem.samples)
+    what = listed(names) if named else f"{count} classes"
+    if features:
+        what += " by " + (listed(features) if len(features) <= 4 else f"{len(features)} features")
+    if not problem.here:
+        return f"For classifying {what} far from the sampled sites, not for mapping their ground."
+    target = problem.target
+    own = target.within is None and target.xy is None
+    times = problem.times.values if target.times is None else target.times
+    first, last = problem.times.labels(times[[0, -1]])
+    span = f", {'at times' if problem.times.kind == 'number' else 'from'} {first} to {last}"
+    where = "on the sampled ground" if own else "in the target zone"
+    return f"For mapping {what} {where}{span if first != last else ''}."
 
 
 def aligned(rows: list[list[str]], alignment: str = "<") -> list[str]:

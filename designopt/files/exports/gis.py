@@ -1,57 +1,65 @@
-"""GeoJSON and GeoPackage."""
+"""GeoJSON and GeoPackage. No path of the user's goes to GDAL, which reads `!` and `;` as syntax."""
 
+import io
+import shutil
+import tempfile
+import textwrap
 import warnings
 from pathlib import Path
-from typing import Any
 
 import geopandas as gpd
 import pandas as pd
 import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 
-from designopt.files.exports.sheets import FieldSheets
+from designopt.files.exports.layers import Layers, lon_lat
 from designopt.files.writing import whole_file
 from designopt.model.geo.frame import WGS84
 
 
-def write_geojson(sheets: FieldSheets, path: Path) -> None:
-    """A point for each observation, with its reserves among its properties, then the routes."""
-    table = sheets.observations_with_reserves
-    features = _points(table.assign(kind="observation"), ("lon", "lat"), WGS84)
-    if sheets.lines:
-        lines = [shapely.LineString(sheets.lon_lat(line)) for line in sheets.lines]
-        routes = sheets.routes.assign(kind="route").astype({"time": table["time"].dtype})
-        features = pd.concat([features, gpd.GeoDataFrame(routes, geometry=lines, crs=WGS84)])
-        features = features.astype({"order": "Int64", "stops": "Int64"})
+def write_geojson(layers: Layers, path: Path) -> None:
+    """A point for each row of the one table, then the routes."""
+    features = _points(layers.table, ("lon", "lat"), WGS84)
+    if "observations" in layers.points:
+        features["kind"] = "observation"
+    if layers.tours:
+        lines = [shapely.LineString(lon_lat(layers.frame, tour.line)) for tour in layers.tours]
+        routes = layers.routes.assign(kind="route").astype({"time": features["time"].dtype})
+        parts = features, gpd.GeoDataFrame(routes, geometry=lines, crs=WGS84)
+        # Whole numbers and truth values must stay so beside the other kind's blanks.
+        features = pd.concat([part.convert_dtypes(convert_floating=False) for part in parts])
     # Left to itself, GDAL would write a name such as "[1]" as an array.
     options = {"RFC7946": "YES", "COORDINATE_PRECISION": 10, "AUTODETECT_JSON_STRINGS": "NO"}
-    _write({"design": features}, path, driver="GeoJSON", layer_options=options)
+    content = io.BytesIO()
+    features.to_file(content, "GeoJSON", layer="design", index=False, layer_options=options)
+    with whole_file(path) as draft:
+        draft.write_bytes(content.getvalue())
 
 
-def write_geopackage(sheets: FieldSheets, path: Path) -> None:
-    """A layer for each table, in the problem's own coordinates."""
-    crs = sheets.problem.sites.frame.crs
-    layers = {
-        name: _points(getattr(sheets, name), ("x", "y"), crs)
-        for name in ("observations", "sites", "reserves")
-    }
-    lines = [shapely.LineString(line) for line in sheets.lines]
-    layers["routes"] = gpd.GeoDataFrame(sheets.routes, geometry=lines, crs=crs)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "'crs' was not provided")  # planar sites have none
-        _write(layers, path, driver="GPKG")
+def write_geopackage(layers: Layers, path: Path) -> None:
+    """A layer for each table, in the frame's own coordinates."""
+    crs = layers.frame.crs
+    tables = {name: _points(table, ("x", "y"), crs) for name, table in layers.points.items()}
+    lines = [shapely.LineString(tour.line) for tour in layers.tours]
+    tables["routes"] = gpd.GeoDataFrame(layers.routes, geometry=lines, crs=crs)
+    with whole_file(path) as draft, tempfile.TemporaryDirectory() as folder:
+        package = Path(folder, "layers.gpkg")  # in memory it could hold only one layer
+        for name, table in tables.items():
+            if len(table):
+                _add_layer(table, package, name)
+        shutil.copyfile(package, draft)
 
 
 def _points(table: pd.DataFrame, columns: tuple[str, str], crs: str | None) -> gpd.GeoDataFrame:
-    points = shapely.points(table[list(columns)].to_numpy())
+    points = shapely.points(table[list(columns)].to_numpy(float))
     return gpd.GeoDataFrame(table.reset_index(drop=True), geometry=points, crs=crs)
 
 
-def _write(layers: dict[str, gpd.GeoDataFrame], path: Path, **options: Any) -> None:
-    with whole_file(path) as draft:
-        try:
-            for name, layer in layers.items():
-                if len(layer):
-                    layer.to_file(draft, layer=name, index=False, **options)
-        except (DataLayerError, DataSourceError) as error:
-            raise OSError(str(error)) from error
+def _add_layer(table: gpd.GeoDataFrame, package: Path, name: str) -> None:
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "'crs' was not provided")  # planar sites have none
+            table.to_file(package, "GPKG", layer=name, index=False)
+    except (DataLayerError, DataSourceError) as error:
+        cause = textwrap.shorten(str(error).rpartition("failed: ")[2], 100)  # after all the SQL
+        raise OSError(f"{cause}, in its draft under {tempfile.gettempdir()}") from error

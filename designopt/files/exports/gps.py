@@ -1,106 +1,88 @@
-"""KML and GPX, in WGS 84. One waypoint a site, as a GPS unit wants it."""
+"""KML and GPX, in WGS 84."""
 
 import html
 from pathlib import Path
-from typing import Any
 from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
-from designopt.files.exports.sheets import FieldSheets
+from designopt.files.exports.layers import Layers, Row, Waypoint, lon_lat, rows
+from designopt.files.exports.palette import colour
 from designopt.files.writing import whole_file
+from designopt.model.design import sample_key
 
-Row = dict[str, Any]
+_GPX_SYMBOLS = (  # by Garmin's names, which other makers' software follows
+    *(f"{shape}, {hue}" for shape in ("Flag", "Block") for hue in ("Blue", "Red", "Green")),
+    *(f"Navaid, {hue}" for hue in ("Amber", "Violet", "Black", "White", "Orange", "Blue")),
+)
 
-# KML gives a colour as alpha, blue, green, red.
-_KML_COLOURS = {"T1": "ffd0782a", "T2": "ff20a0f0", "reserve": "ffbbbbbb", "route": "ffffffff"}
-_GPX_SYMBOLS = {"T1": "Flag, Blue", "T2": "Flag, Red"}
 
+def write_gpx(layers: Layers, path: Path) -> None:
+    """Waypoints, and each tour as a route of stops and a track of its way.
 
-def write_gpx(sheets: FieldSheets, path: Path) -> None:
-    """Waypoints for sites and reserves; each tour as a route of stops and a track of its way."""
+    A GPS unit is sent `cmt`, and a desktop program shows `desc`.
+    """
     root = Element("gpx", xmlns="http://www.topografix.com/GPX/1/1", version="1.1")
     root.set("creator", "designopt")
-    for site, about in _about_sites(sheets):
-        kind = {"sym": _GPX_SYMBOLS[site["sample"]], "type": site["sample"]}
-        _waypoint(root, "wpt", site, name=site["site"], desc=about, **kind)
-    for reserve in _rows(sheets.reserves):
-        kind = {"sym": "Pin, Green", "type": "reserve"}
-        _waypoint(root, "wpt", reserve, name=_title(reserve), desc=_about_reserve(reserve), **kind)
-    routes = _rows(sheets.routes)
-    ways = [[{"lon": x, "lat": y} for x, y in sheets.lon_lat(way).tolist()] for way in sheets.lines]
-    for route, tour, way in zip(routes, sheets.tours, ways, strict=True):
-        element = _add(root, "rte", name=route["time"], desc=_about_route(route))
+    for point in layers.waypoints:
+        symbol = _GPX_SYMBOLS[(point.sample or 0) % len(_GPX_SYMBOLS)]
+        words = {"name": point.name, "cmt": point.about, "desc": _in_full(point)}
+        kind = {"sym": "Pin, Green" if point.reserve else symbol, "type": _kind(point)}
+        _waypoint(root, "wpt", point.row, **words, **kind)
+    ways = [_way(layers, at) for at in range(len(layers.tours))]
+    for tour, way in zip(layers.tours, ways, strict=True):
+        element = _add(root, "rte", name=tour.name, cmt=tour.about, desc=tour.about)
         depot = way[0] | {"site": "depot"}
-        for stop in depot, *_rows(tour), depot:
+        for stop in depot, *rows(tour.stops), depot:
             _waypoint(element, "rtept", stop, name=stop["site"])
-    for route, way in zip(routes, ways, strict=True):
-        segment = _add(_add(root, "trk", name=route["time"]), "trkseg")
+    for tour, way in zip(layers.tours, ways, strict=True):
+        segment = _add(_add(root, "trk", name=tour.name), "trkseg")
         for vertex in way:
             _waypoint(segment, "trkpt", vertex)
     _save(root, path)
 
 
-def write_kml(sheets: FieldSheets, path: Path) -> None:
+def write_kml(layers: Layers, path: Path) -> None:
     """Folders of sites, of reserves (hidden at first) and of routes."""
     root = Element("kml", xmlns="http://www.opengis.net/kml/2.2")
     document = _add(root, "Document", name="Sampling design")
-    for name, colour in _KML_COLOURS.items():
-        style = SubElement(document, "Style", id=name)
-        _add(style, "IconStyle", color=colour)
-        _add(style, "LineStyle", color=colour, width=2)
+    waypoints = list(layers.waypoints)
+    colours = {
+        _kind(point): "#bbbbbb" if point.reserve else colour(point.sample or 0)
+        for point in waypoints
+    }
+    for name, rgb in (colours | {"route": "#ffffff"}).items():
+        style, abgr = SubElement(document, "Style", id=name), bytes.fromhex(f"{rgb[1:]}ff")[::-1]
+        _add(style, "IconStyle", color=abgr.hex())
+        _add(style, "LineStyle", color=abgr.hex(), width=2)
         # Balloons are HTML, so they show the escaped description and nothing else.
         _add(style, "BalloonStyle", text="$[description]")
-    folder = _add(document, "Folder", name="sites")
-    for site, about in _about_sites(sheets):
-        mark = _placemark(folder, site["site"], about, site["sample"], site)
-        _add(mark, "Point", coordinates=_position(site["lon"], site["lat"]))
-    if len(sheets.reserves):
-        folder = _add(document, "Folder", name="reserves", visibility=0)
-        for reserve in _rows(sheets.reserves):
-            mark = _placemark(folder, _title(reserve), _about_reserve(reserve), "reserve", reserve)
-            _add(mark, "Point", coordinates=_position(reserve["lon"], reserve["lat"]))
-    if sheets.lines:
+    for name, reserve in ("sites", False), ("reserves", True):
+        if points := [point for point in waypoints if point.reserve == reserve]:
+            folder = _add(document, "Folder", name=name, visibility=int(not reserve))
+            for point in points:
+                mark = _placemark(folder, point.name, _in_full(point), _kind(point), point.row)
+                _add(mark, "Point", coordinates=_position(point.row))
+    if layers.tours:
         folder = _add(document, "Folder", name="routes")
-        for route, line in zip(_rows(sheets.routes), sheets.lines, strict=True):
-            mark = _placemark(folder, route["time"], _about_route(route), "route", route)
-            way = " ".join(_position(*vertex) for vertex in sheets.lon_lat(line).tolist())
+        for at, (tour, row) in enumerate(zip(layers.tours, rows(layers.routes), strict=True)):
+            mark = _placemark(folder, tour.name, tour.about, "route", row)
+            way = " ".join(map(_position, _way(layers, at)))
             _add(mark, "LineString", tessellate=1, coordinates=way)
     _save(root, path)
 
 
-def _rows(table: Any) -> list[Row]:
-    return table.to_dict("records")
+def _kind(point: Waypoint) -> str:
+    if point.reserve:
+        return "reserve"
+    return "site" if point.sample is None else sample_key(point.sample)
 
 
-def _class(row: Row) -> str:
-    return row["sample"] if row["name"] == row["sample"] else f"{row['sample']} {row['name']}"
+def _in_full(point: Waypoint) -> str:
+    return f"{point.about} {point.details}".strip()
 
 
-def _title(reserve: Row) -> str:
-    return f"{reserve['replaces']} R{reserve['rank']}"
-
-
-def _about_sites(sheets: FieldSheets) -> list[tuple[Row, str]]:
-    """Each site with its visits in words, as a waypoint stands for all of them."""
-    weights, sites = sheets.evaluation.weights, []
-    at = "at time " if sheets.problem.times.kind == "number" else ""  # or it reads as a count
-    for site, rows in zip(_rows(sheets.sites), sheets.site_rows, strict=True):
-        visits = "; ".join(f"{at}{sheets.visits[row]}, weight {weights[row]:.6g}" for row in rows)
-        bare = sheets.timeless and not sheets.lines
-        detail = f"Weight {site['weight']:.6g}" if bare else f"Visits: {visits}"
-        sites.append((site, f"Site {site['site']}, {_class(site)}. {detail}."))
-    return sites
-
-
-def _about_reserve(reserve: Row) -> str:
-    return (
-        f"Site {reserve['site']}, {_class(reserve)}: reserve {reserve['rank']} for "
-        f"{reserve['replaces']}, {reserve['distance']:,.0f} m away. "
-        f"AEER changes by {reserve['aeer_change']:+.3g} ({reserve['aeer_change_percent']:+.2f}%)."
-    )
-
-
-def _about_route(route: Row) -> str:
-    return f"{route['length'] / 1000:,.1f} km from the depot and back: {route['sites']}"
+def _way(layers: Layers, tour: int) -> list[Row]:
+    vertices = lon_lat(layers.frame, layers.tours[tour].line)
+    return [{"lon": lon, "lat": lat} for lon, lat in vertices.tolist()]
 
 
 def _add(parent: Element, tag: str, /, **children: object) -> Element:
@@ -114,8 +96,8 @@ def _waypoint(parent: Element, tag: str, place: Row, **children: object) -> None
     _add(parent, tag, **children).attrib = {key: f"{place[key]:.9f}" for key in ("lat", "lon")}
 
 
-def _position(lon: float, lat: float) -> str:
-    return f"{lon:.9f},{lat:.9f}"
+def _position(place: Row) -> str:
+    return f"{place['lon']:.9f},{place['lat']:.9f}"
 
 
 def _placemark(folder: Element, name: str, about: str, style: str, row: Row) -> Element:

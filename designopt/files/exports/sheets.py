@@ -1,6 +1,5 @@
 """The tables behind every export: observations, sites, reserves and routes."""
 
-import re
 from functools import cached_property
 
 import numpy as np
@@ -9,14 +8,18 @@ import pandas as pd
 from designopt.assess.evaluation import Evaluation
 from designopt.assess.reserves.choosing import find_reserves
 from designopt.files.designs import design_table
-from designopt.model.arrays import Floats, Ints
+from designopt.files.exports.layers import located, printable
+from designopt.files.tables.table import find_column
+from designopt.model.arrays import Ints
 from designopt.model.errors import require
 
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")  # XML cannot hold most
-
-
-def printable(text: str) -> str:
-    return _UNPRINTABLE.sub(" ", text)
+# Ours, and those that mean something to a format. No column of the user's may pass for one.
+_RESERVED = (
+    *("sample", "x", "y", "lon", "lat", "time", "site", "name", "order", "weight", "visits", "times"),
+    *("replaces", "rank", "distance", "aeer_change", "aeer_change_percent", "cost_change"),
+    *("kind", "stops", "length", "cost", "sites"),
+    *("class", "description", "fid", "geom", "geometry"),
+)
 
 
 class FieldSheets:
@@ -36,22 +39,35 @@ class FieldSheets:
             and len(np.union1d(times.values, self.evaluation.design.time)) == 1
         )
 
-    def lon_lat(self, xy: Floats) -> Floats:
-        degrees = self.problem.sites.frame.lon_lat(xy).copy()
-        degrees[:, 0] -= 360 * np.floor((degrees[:, 0] + 180) / 360)
-        return degrees
+    @cached_property
+    def own_headers(self) -> list[str]:
+        """The candidates' own columns, with `site_` before any name that is taken."""
+        headers: list[str] = []
+        for header in map(printable, self.problem.sites.attributes(np.zeros(0, np.int64))):
+            taken = (*_RESERVED, *headers)
+            while find_column([header], taken) or header.lower().startswith("reserve_"):
+                header = f"site_{header}"
+            headers.append(header)
+        return headers
 
-    def _located(self, table: pd.DataFrame) -> pd.DataFrame:
-        if self.problem.sites.frame.crs is not None:
-            table["lon"], table["lat"] = self.lon_lat(table[["x", "y"]].to_numpy()).T
-        return table
+    def _described(self, table: pd.DataFrame, candidates: Ints) -> pd.DataFrame:
+        """With lon/lat and the candidates' own columns, which are blank at any other place."""
+        known = np.flatnonzero(candidates >= 0)
+        own = pd.DataFrame(self.problem.sites.attributes(candidates[known]), index=known)
+        own = own.map(printable).convert_dtypes(convert_floating=False).reindex(range(len(table)))
+        own = own.set_axis(self.own_headers, axis=1).set_axis(table.index)
+        return pd.concat([located(self.problem.sites.frame, table), own], axis=1)
+
+    @cached_property
+    def _candidates(self) -> Ints:
+        return self.problem.sites.locate(self.evaluation.design.xy)
 
     @cached_property
     def observations(self) -> pd.DataFrame:
         """The design, row for row."""
         table = design_table(self.problem, self.evaluation.design, self.evaluation.weights)
         table[["site", "name"]] = table[["site", "name"]].map(printable)
-        return self._located(table)
+        return self._described(table, self._candidates)
 
     @cached_property
     def site_rows(self) -> list[Ints]:
@@ -82,13 +98,14 @@ class FieldSheets:
     def sites(self) -> pd.DataFrame:
         """One row a site, with the sum of its observations' weights."""
         groups, visits = self.site_rows, self.visits
-        table = self.observations.iloc[[rows[0] for rows in groups]].reset_index(drop=True)
+        firsts = [rows[0] for rows in groups]
+        table = self.observations.iloc[firsts].reset_index(drop=True)
         table = table[["site", "sample", "name", "x", "y"]].assign(
             visits=[len(rows) for rows in groups],
             times=[", ".join(visits[row] for row in rows) for rows in groups],
             weight=np.bincount(self._site_of_row, self.evaluation.weights),
         )
-        return self._located(table)
+        return self._described(table, self._candidates[firsts])
 
     @cached_property
     def reserves(self) -> pd.DataFrame:
@@ -106,7 +123,7 @@ class FieldSheets:
             aeer_change_percent=100 * found.aeer_change / (self.evaluation.aeer or 1),
             cost_change=found.cost_change,
         )
-        return self._located(table).sort_index(kind="stable")
+        return self._described(table, found.site).sort_index(kind="stable")
 
     @cached_property
     def observations_with_reserves(self) -> pd.DataFrame:
@@ -139,9 +156,3 @@ class FieldSheets:
                 "sites": [" > ".join(tour["site"]) for tour in self.tours],
             }
         )
-
-    @cached_property
-    def lines(self) -> list[Floats]:
-        """Each route's vertices, along the roads where there are any."""
-        travel = self.problem.travel
-        return [travel.line(tour.xy) for tour in self.evaluation.routes] if travel else []
