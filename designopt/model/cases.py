@@ -1,13 +1,13 @@
 """The cases that a class's rule will classify, and how observations correlate with them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from designopt.model.arrays import Floats, Mask
-from designopt.model.correlation import Correlation, Factor, in_space, in_time
-
-_CHUNK = 2_000_000  # correlations held at once
+from designopt.model.correlation import Correlation, Factor
+from designopt.model.sums.cloud import Cloud
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,15 +32,21 @@ class Cases:
     def __len__(self) -> int:
         return len(self.points) * len(self.times)
 
+    @cached_property
+    def ground(self) -> Cloud:
+        return Cloud(self.points)
+
+    @cached_property
+    def calendar(self) -> Cloud:
+        return Cloud(self.times[:, None])
+
     def in_space(self, factor: Factor | None, points: Floats) -> Floats:
         """Each point's mean spatial factor with the cases."""
-        parts = np.array_split(points, 1 + len(points) * len(self.points) // _CHUNK)
-        return np.concatenate([in_space(factor, part, self.points).mean(axis=1) for part in parts])
+        return self.ground.means(factor, points)
 
     def in_time(self, factor: Factor | None, times: Floats) -> Floats:
         """Each time's mean temporal factor with the cases."""
-        parts = np.array_split(times, 1 + len(times) * len(self.times) // _CHUNK)
-        return np.concatenate([in_time(factor, part, self.times).mean(axis=1) for part in parts])
+        return self.calendar.means(factor, times[:, None])
 
     def pull(self, correlation: Correlation, points: Floats, times: Floats) -> Floats:
         """k: each observation's mean correlation with the cases."""
@@ -52,8 +58,6 @@ class Cases:
     def mean(self, correlation: Correlation) -> float:
         """m: the mean correlation over all pairs of cases."""
         return sum(
-            term.share
-            * float(self.in_space(term.space, self.points).mean())
-            * float(self.in_time(term.time, self.times).mean())
+            term.share * self.ground.mean(term.space) * self.calendar.mean(term.time)
             for term in correlation.summands
         )

@@ -1,0 +1,1 @@
+"""Sums of a correlation factor over many places or times."""
