@@ -83,8 +83,34 @@ def shrink(covariance: Floats, freedom: float) -> Floats:
 def estimate(
     summaries: Sequence[Summary], priors: ArrayLike, *, here: bool
 ) -> tuple[Floats, Floats]:
-    """The (..., classes, features) means, and the covariance."""
-    return np.stack([own.mean for own in summaries], axis=-2), pool(summaries, priors, here=here)
+    """The rule's (..., classes, features) centres, and its covariance.
+
+    The centres are the means, but for cases here in three classes or more.
+    """
+    means = np.stack([own.mean for own in summaries], axis=-2)
+    covariance = pool(summaries, priors, here=here)
+    if here and len(summaries) > 2:
+        means = draw_together(means, covariance, [own.count for own in summaries], priors)
+    return means, covariance
+
+
+def draw_together(
+    means: Floats, covariance: Floats, counts: list[int], priors: ArrayLike
+) -> Floats:
+    """Empirical-Bayes means, for classes drawn from a population with the spread of these.
+
+    Noise pushes estimated means apart, most of all a small sample's, whose class then takes cases
+    from the others. Each is drawn back, in the directions in which classes differ by little else.
+    """
+    shares = np.divide(priors, np.sum(priors))
+    centre = (shares @ means)[..., None, :]
+    offsets = means - centre
+    between = np.swapaxes(offsets, -1, -2) * shares @ offsets / (1 - shares @ shares)
+    drawn = [
+        between @ np.linalg.solve(between + covariance / count, offsets[..., index, :, None])
+        for index, count in enumerate(counts)
+    ]
+    return centre + np.stack(drawn, axis=-3)[..., 0]
 
 
 def linear_rule(means: Floats, covariance: Floats, priors: ArrayLike) -> Rule:
