@@ -1,19 +1,23 @@
 """A design's figures, each worked out from the full model when it is first asked for."""
 
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+import itertools
+import math
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from designopt.assess.errors import exact
+from designopt.assess import statements
+from designopt.assess.errors.scatter import Scatter, plain_scatter, whitened_scatter
 from designopt.assess.fieldwork.routes import Route, route, trace_routes
 from designopt.assess.fieldwork.rules import broken_rules
 from designopt.assess.fieldwork.spending import itemise
 from designopt.assess.fieldwork.visits import distinct_places
+from designopt.assess.forecast import ERRORS, PRECISIONS, Forecast
 from designopt.assess.linalg.information import Information, factorise
 from designopt.model.arrays import Floats
-from designopt.model.design import SAMPLES, Design
+from designopt.model.correlation import Correlation
+from designopt.model.design import Design
 from designopt.model.errors import require
 from designopt.model.problem import Problem, Training
 from designopt.model.scenario import Scenario
@@ -22,47 +26,15 @@ ASSUMPTIONS = (
     "These figures assume that the point to be classified is independent of the training data, "
     "and that the two samples are independent of each other."
 )
-ERRORS = ("aeer", "bayes_error", "expected_error", "swap_chance")
+_SCATTER_PAIRS = 6e6  # of observations or cases, over all the samples and their correlations
 
 
-@dataclass(frozen=True)
-class Forecast:
-    """A design's figures if one scenario is true."""
+class ConfusedPair(NamedTuple):
+    """Two classes, by index, and the share of all cases that is put in one for the other."""
 
-    case: Scenario
-    name: str
-    ess: tuple[float, float]
-    total: int
-
-    @property
-    def weight(self) -> float:
-        return self.case.weight
-
-    @property
-    def aeer(self) -> float:
-        return self.case.aeer(self.ess, self.total)
-
-    @property
-    def bayes_error(self) -> float:
-        return exact.bayes_error(self.case.delta, self.case.prior)
-
-    @cached_property
-    def expected_error(self) -> float:
-        return exact.expected_error(self.case.delta, self.case.prior, *self.ess, self.total)
-
-    @property
-    def swap_chance(self) -> float:
-        return exact.swap_chance(self.case.delta, *self.ess)
-
-    def as_dict(self) -> dict[str, Any]:
-        return {
-            "name": self.name,
-            "weight": self.weight,
-            "delta": self.case.delta,
-            "prior": self.case.prior,
-            "ess": list(self.ess),
-            **{name: getattr(self, name) for name in ERRORS},
-        }
+    first: int
+    second: int
+    error: float
 
 
 class Evaluation:
@@ -72,56 +44,96 @@ class Evaluation:
     """
 
     def __init__(self, problem: Problem, design: Design) -> None:
+        problem.check_samples_of(design)
         self.problem = problem
         self.design = design
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(aeer={self.aeer:.6g}, n={self.n}, cost={self.cost:.10g})"
 
-    @cached_property
-    def training(self) -> tuple[Training, Training]:
-        """Each sample's existing and new observations."""
-        first, second = (self.problem.training(self.design, index) for index in range(2))
-        for key, sample in zip(SAMPLES, (first, second), strict=True):
-            require(len(sample.rows), f"{key} has no observations; add rows with sample = {key}")
-        require(
-            len(first.rows) + len(second.rows) >= 3,
-            "a design needs at least 3 observations in all, to estimate the variance; add one",
-        )
-        return first, second
+    @property
+    def purpose(self) -> str:
+        """One plain line on what the design is for."""
+        return statements.purpose(self.problem)
+
+    @property
+    def assumptions(self) -> str:
+        return statements.assumptions(self.problem)
 
     @cached_property
-    def _information(self) -> list[list[Information]]:
-        """For each sample and scenario. Scenarios that share a correlation share the work."""
-        samples = []
-        for index, (points, times, _) in enumerate(self.training):
-            models = [case.correlations[index] for case in self.problem.weighted_scenarios]
-            found = {m: factorise(m, points, times, SAMPLES[index])[1] for m in set(models)}
-            samples.append([found[model] for model in models])
+    def training(self) -> tuple[Training, ...]:
+        """Each sample's existing and new observations."""
+        keys = self.problem.keys
+        samples = tuple(self.problem.training(self.design, index) for index in range(len(keys)))
+        for key, sample in zip(keys, samples, strict=True):
+            require(len(sample.rows), f"{key} has no observations; add rows with sample = {key}")
+        require(
+            sum(len(sample.rows) for sample in samples) > len(keys),
+            f"a design needs at least {len(keys) + 1} observations in all, to estimate the "
+            "variance; add one",
+        )
         return samples
+
+    @cached_property
+    def information(self) -> list[dict[Correlation, Information]]:
+        """Each sample's, under each of the correlations that the scenarios give it."""
+        problem, samples = self.problem, []
+        for index, (points, times, _) in enumerate(self.training):
+            key, cases = problem.keys[index], problem.cases[index] if problem.here else None
+            models = {case.correlations[index] for case in problem.weighted_scenarios}
+            samples.append({m: factorise(m, points, times, key, cases)[1] for m in models})
+        return samples
+
+    @cached_property
+    def _plain_scatters(self) -> list[dict[Correlation, Scatter]]:
+        most = int(np.clip(math.sqrt(_SCATTER_PAIRS / sum(map(len, self.information))), 100, 500))
+        parts = zip(self.information, self.training, self.problem.cases, strict=True)
+        return [
+            {m: plain_scatter(m, sample, cases, found[m].spread, most) for m in found}
+            for found, sample, cases in parts
+        ]
+
+    def _scatters(self, case: Scenario) -> list[Scatter]:
+        if not self.problem.here:
+            return [whitened_scatter(count) for count in self.n]
+        return [own[m] for own, m in zip(self._plain_scatters, case.correlations, strict=True)]
 
     @cached_property
     def scenarios(self) -> list[Forecast]:
         """Each scenario's own figures; a problem with no scenarios has one."""
-        parts = zip(self.problem.weighted_scenarios, *self._information, strict=True)
-        return [
-            Forecast(case, case.name or f"scenario {number}", (one.size, two.size), sum(self.n))
-            for number, (case, one, two) in enumerate(parts, 1)
+        forecasts = []
+        for number, case in enumerate(self.problem.weighted_scenarios, 1):
+            parts = zip(self.information, case.correlations, strict=True)
+            ess = tuple(found[model].size for found, model in parts)
+            name, scatters = case.name or f"scenario {number}", partial(self._scatters, case)
+            forecasts.append(Forecast(self.problem, case, name, ess, self.n, scatters))
+        return forecasts
+
+    @cached_property
+    def plain(self) -> "Evaluation":
+        """The same design's figures if each class's mean gives all observations the same weight."""
+        plain = Evaluation(self.problem, self.design)
+        plain.training = self.training
+        plain.information = [
+            {model: own.with_plain_mean() for model, own in found.items()}
+            for found in self.information
         ]
+        return plain
 
-    def _mean(self, figure: str) -> float:
-        return sum(case.weight * getattr(case, figure) for case in self.scenarios)
+    def _mean(self, figure: str) -> Any:
+        """A number, or a list with the shape of the figure."""
+        parts = (case.weight * np.asarray(getattr(case, figure)) for case in self.scenarios)
+        return np.sum(list(parts), axis=0).tolist()
 
     @cached_property
-    def n(self) -> tuple[int, int]:
+    def n(self) -> tuple[int, ...]:
         """The observations in each sample, existing ones included."""
-        return len(self.training[0].rows), len(self.training[1].rows)
+        return tuple(len(sample.rows) for sample in self.training)
 
     @cached_property
-    def ess(self) -> tuple[float, float]:
-        """The effective sample sizes: how many independent observations each sample is worth."""
-        one, two = (sum(case.weight * case.ess[i] for case in self.scenarios) for i in range(2))
-        return one, two
+    def ess(self) -> tuple[float, ...]:
+        """The effective sample sizes: how many observations at random each sample is worth."""
+        return tuple(self._mean("ess"))
 
     @cached_property
     def aeer(self) -> float:
@@ -129,27 +141,67 @@ class Evaluation:
         return self._mean("aeer")
 
     @cached_property
+    def aeer_parts(self) -> list[float]:
+        """What each class's estimated mean adds to AEER, and last what the covariance does."""
+        return self._mean("aeer_parts")
+
+    @cached_property
     def bayes_error(self) -> float:
         """The error rate that would remain with endless training data."""
         return self._mean("bayes_error")
 
     @cached_property
+    def bayes_error_se(self) -> float:
+        """The standard error of its quadrature; 0 where there is a formula."""
+        return self._mean("bayes_error_se")
+
+    @cached_property
     def expected_error(self) -> float:
-        """The exact expected error rate of the rule trained on this design."""
+        """The expected error rate of the rule trained on this design."""
         return self._mean("expected_error")
 
     @cached_property
+    def expected_error_se(self) -> float:
+        """The standard error of its simulation; 0 where there is a formula."""
+        return self._mean("expected_error_se")
+
+    @property
+    def expected_error_kind(self) -> str:
+        """It is "exact" in the paper's setting, "simulated" for other cases elsewhere, and
+        "approximate" for cases here, whose own spread varies from field to field."""
+        if self.problem.here:
+            return "approximate"
+        return "exact" if self.problem.stated.classes.binary else "simulated"
+
+    @cached_property
+    def confusion(self) -> list[list[float]]:
+        """The chance that the trained rule puts a case of the row's class in the column's."""
+        return self._mean("confusion")
+
+    @property
+    def class_errors(self) -> list[float]:
+        """The share of each class's cases that the trained rule gets wrong."""
+        return [1 - row[index] for index, row in enumerate(self.confusion)]
+
+    @cached_property
+    def confused_pairs(self) -> list[ConfusedPair]:
+        """Every pair of classes, the worst first. Their errors add up to the expected one."""
+        shares = np.array(self._mean("confusion_shares"))
+        pairs = itertools.combinations(range(len(shares)), 2)
+        found = [ConfusedPair(k, m, float(shares[k, m] + shares[m, k])) for k, m in pairs]
+        return sorted(found, key=lambda pair: -pair.error)
+
+    @cached_property
     def swap_chance(self) -> float:
-        """The chance that the estimated means come out in the wrong order."""
-        return self._mean("swap_chance")
+        """The chance that two estimated means come out in the wrong order, for the worst pair."""
+        return max(self._mean("swap_chances"))
 
     @cached_property
     def weights(self) -> Floats:
         """Each row's weight in its class's estimated mean; existing observations hold the rest."""
-        weights = np.zeros(len(self.design))
-        shares = [case.weight for case in self.problem.weighted_scenarios]
-        for sample, found in zip(self.training, self._information, strict=True):
-            mean = np.average([each.weights for each in found], axis=0, weights=shares)
+        weights, cases = np.zeros(len(self.design)), self.problem.weighted_scenarios
+        for index, (sample, found) in enumerate(zip(self.training, self.information, strict=True)):
+            mean = np.sum([c.weight * found[c.correlations[index]].weights for c in cases], axis=0)
             weights[sample.rows[sample.rows >= 0]] = mean[sample.rows >= 0]
         return weights
 
@@ -174,7 +226,7 @@ class Evaluation:
     @cached_property
     def counts(self) -> dict[str, list[int]]:
         """Each sample's new sites, times and observations, and its existing observations."""
-        parts = [self.design.take(self.design.sample == index) for index in range(2)]
+        parts = [self.design.take(self.design.sample == index) for index in range(len(self.n))]
         return {
             "n_sites": [len(distinct_places(part.xy)[0]) for part in parts],
             "n_times": [len(set(part.time)) for part in parts],
@@ -184,7 +236,17 @@ class Evaluation:
 
     def as_dict(self) -> dict[str, Any]:
         """The figures, ready for JSON."""
-        figures: dict[str, Any] = {name: getattr(self, name) for name in ERRORS}
+        problem = self.problem
+        figures: dict[str, Any] = {
+            "classify": "here" if problem.here else "elsewhere",
+            "purpose": self.purpose,
+            "classes": [
+                own.name or key for own, key in zip(problem.samples, problem.keys, strict=True)
+            ],
+            "features": list(problem.features),
+        }
+        names = *ERRORS, *PRECISIONS, "expected_error_kind", "aeer_parts", "confusion"
+        figures |= {name: getattr(self, name) for name in names}
         figures |= {"ess": list(self.ess), "n": list(self.n), **self.counts}
         figures |= {"cost": self.cost, "costs": self.costs, "broken": self.broken}
         if self.problem.scenarios:
@@ -195,7 +257,7 @@ class Evaluation:
                 {"time": label, "sites": len(tour.xy) - 2, "length": tour.length, "cost": tour.cost}
                 for label, tour in zip(labels, self.routes, strict=True)
             ]
-        return figures | {"assumptions": ASSUMPTIONS}
+        return figures | {"assumptions": self.assumptions}
 
 
 def evaluate(problem: Problem, design: Design) -> Evaluation:

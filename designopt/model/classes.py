@@ -1,6 +1,5 @@
 """The classes that are to be told apart, and the weights that they give AEER."""
 
-import itertools
 import math
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -9,12 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from designopt.model.arrays import Floats
+from designopt.model.boundary import aeer_weights
 from designopt.model.design import sample_key
 from designopt.model.errors import require
 
 Rows = tuple[tuple[float, ...], ...]
-
-_DRAWS = 2**15
 
 
 def log_odds(prior: float) -> float:
@@ -59,9 +57,19 @@ class Classes:
         return len(self.means[0])
 
     @cached_property
+    def root(self) -> Floats:
+        """The Cholesky factor of the covariance."""
+        return np.linalg.cholesky(self.covariance)
+
+    @cached_property
     def whitened(self) -> Floats:
-        """The means, in units in which the covariance is the identity."""
-        return np.linalg.solve(np.linalg.cholesky(self.covariance), np.transpose(self.means)).T
+        """The means about their centre, in units in which the covariance is the identity."""
+        return np.linalg.solve(self.root, (self.means - np.mean(self.means, axis=0)).T).T
+
+    @cached_property
+    def distances(self) -> Floats:
+        """(classes, classes): the Mahalanobis distances between the means."""
+        return np.linalg.norm(self.whitened - self.whitened[:, None], axis=2)
 
     @property
     def binary(self) -> bool:
@@ -76,23 +84,7 @@ class Classes:
 
 @lru_cache(maxsize=64)
 def _aeer_weights(classes: Classes) -> Floats:
-    """Each pair of classes adds an integral over its part of the Bayes boundary."""
-    means, logs = classes.whitened, np.log(classes.priors)
-    count, features = means.shape
-    weights = np.zeros(count + 1)
-    noise = np.random.default_rng(0).standard_normal((_DRAWS * (count > 2), features))
-    for one, other in itertools.combinations(range(count), 2):
-        delta, g = math.dist(means[one], means[other]), logs[one] - logs[other]
-        along, z = (means[other] - means[one]) / delta, delta / 2 + g / delta
-        face, spread = 1.0, features - 1.0
-        if count > 2:
-            across = noise - np.outer(noise @ along, along)
-            scores = (means[one] + z * along + across) @ means.T + logs - (means**2).sum(axis=1) / 2
-            unbeaten = scores[:, one] >= np.delete(scores, [one, other], axis=1).max(axis=1)
-            face, spread = unbeaten.mean(), (unbeaten * (across**2).sum(axis=1)).mean()
-        scale = classes.priors[one] * math.exp(-z * z / 2) / math.sqrt(2 * math.pi) / (2 * delta)
-        weights[one] += scale * (z * z * face + spread)
-        weights[other] += scale * ((delta - z) ** 2 * face + spread)
-        weights[-1] += scale * (2 * g * g * face + delta**2 * spread)
+    """Shared by the scenarios and the variants of a problem that have the same classes."""
+    weights = aeer_weights(classes.whitened, np.array(classes.priors))
     weights.flags.writeable = False
     return weights

@@ -1,8 +1,8 @@
 """Correlation models, each defined once. The compiled core tabulates these same functions."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -12,6 +12,7 @@ from designopt.model.errors import require
 from designopt.model.limits import MAX_TERMS, check_limit
 
 MAX_SMOOTHNESS = 20.0
+_CHUNK = 32_000  # correlations worked out at once, to stay in the cache
 
 
 def exponential(r: Floats, _: float) -> Floats:
@@ -196,12 +197,22 @@ class Correlation:
         """The share of `space * time`."""
         return max(1 - sum(self._stated_shares), 0.0)
 
+    @property
+    def _effects(self) -> tuple[Term, Term]:
+        return Term(self.site_effect, space=SAME), Term(self.date_effect, time=SAME)
+
     @cached_property
     def summands(self) -> tuple[Term, ...]:
         """Every term that has a share. With the nugget, they are the whole model."""
-        effects = Term(self.site_effect, space=SAME), Term(self.date_effect, time=SAME)
-        terms = Term(self.sill, self.space, self.time), *effects, *self.terms
+        terms = Term(self.sill, self.space, self.time), *self._effects, *self.terms
         return tuple(term for term in terms if term.share)
+
+    def without(self, dropped: Collection[Term]) -> "Correlation":
+        """What is left without some effects or extra terms, scaled to a variance of 1 again."""
+        left = 1 - sum(term.share for term in self.summands if term in dropped)
+        site, date = (0.0 if term in dropped else term.share / left for term in self._effects)
+        terms = (replace(t, share=min(t.share / left, 1)) for t in self.terms if t not in dropped)
+        return Correlation(self.space, self.time, self.nugget / left, site, date, tuple(terms))
 
     @property
     def smooth(self) -> bool:
@@ -217,9 +228,14 @@ class Correlation:
     def between(self, a: Floats, times_a: Floats, b: Floats, times_b: Floats) -> Floats:
         """Correlations between two sets of observations, all taken to be different ones."""
         block = np.zeros((len(a), len(b)))
-        for term in self.summands:
-            part = term.share * in_space(term.space, a, b)
-            block += part * in_time(term.time, times_a, times_b) if term.time else part
+        occasions, occasion = np.unique(times_b, return_inverse=True)
+        step = max(_CHUNK // max(len(b), 1), 1)
+        for start in range(0, len(a), step):
+            rows = slice(start, start + step)
+            for term in self.summands:
+                timely = term.share * in_time(term.time, times_a[rows], occasions)
+                timely = timely[:, occasion] if term.time and len(occasions) > 1 else timely[:, :1]
+                block[rows] += timely * in_space(term.space, a[rows], b)
         return block
 
     def matrix(self, points: Floats, times: Floats) -> Floats:

@@ -80,8 +80,7 @@ class Scenario:
         """With `delta` and `prior` too, where the means are those of two classes and one feature."""
         if self.means is None or not self.classes.binary:
             return self
-        delta = float(np.ptp(self.classes.whitened))
-        return replace(self, delta=delta, prior=self.classes.priors[0])
+        return replace(self, delta=self.classes.distances[0, 1], prior=self.classes.priors[0])
 
     @cached_property
     def classes(self) -> Classes:
@@ -98,6 +97,10 @@ class Scenario:
     def aeer_weights(self) -> Floats:
         return self.classes.aeer_weights
 
+    def aeer_parts(self, ess: Sequence[float], total: int) -> Floats:
+        """What each class's estimated mean adds to AEER, and then what the covariance does."""
+        return self.aeer_weights / [*ess, total - len(ess)]
+
     def aeer(self, ess: Sequence[float], total: int) -> float:
         """AEER, for each sample's effective size and the number of observations in all."""
-        return float(np.sum(self.aeer_weights / [*ess, total - len(ess)]))
+        return float(self.aeer_parts(ess, total).sum())

@@ -11,6 +11,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from designopt.model.arrays import Floats
 from designopt.model.classes import log_odds
 
 _SADDLES = 1 / (1 + np.exp(-np.linspace(-20, 8, 113)))  # as shares of the way to a singularity
@@ -28,6 +29,17 @@ def bayes_error(delta: float, prior: float) -> float:
     return prior * normal_cdf(-delta / 2 - shift) + (1 - prior) * normal_cdf(-delta / 2 + shift)
 
 
+def actual_errors(
+    means: Floats, variances: Floats | float, prior: float, truth: tuple[float, float]
+) -> Floats:
+    """The error rates of many rules, from their (2, rules) means, in units of the true sigma."""
+    difference = means[0] - means[1]
+    threshold = means.mean(axis=0) - log_odds(prior) * variances / difference
+    side, cdf = np.sign(difference), np.vectorize(normal_cdf)
+    first, second = cdf(side * (threshold - truth[0])), cdf(side * (truth[1] - threshold))
+    return prior * first + (1 - prior) * second
+
+
 def swap_chance(delta: float, c1: float, c2: float) -> float:
     """The chance that the estimated means come out in the wrong order."""
     return normal_cdf(-delta / math.sqrt(1 / c1 + 1 / c2))
@@ -39,25 +51,37 @@ def expected_error(delta: float, prior: float, c1: float, c2: float, n: float) -
     >>> round(expected_error(1.5, 0.7, 2, 3, 57), 9)
     0.234875481
     """
-    g = log_odds(prior)
-    first, second = _class_error(delta, g, c1, c2, n), _class_error(delta, -g, c2, c1, n)
+    first, second = class_errors(delta, prior, c1, c2, n - 2, n)
     return max(prior * first + (1 - prior) * second, bayes_error(delta, prior))
 
 
-def _class_error(delta: float, g: float, own: float, other: float, n: float) -> float:
+def class_errors(
+    delta: float, prior: float, c1: float, c2: float, freedom: float, divisor: float
+) -> tuple[float, float]:
+    """Each class's chance of an error, where S is a chi-square of `freedom` over `divisor`."""
+    g = log_odds(prior)
+    return (
+        _class_error(delta, g, c1, c2, freedom, divisor),
+        _class_error(delta, -g, c2, c1, freedom, divisor),
+    )
+
+
+def _class_error(
+    delta: float, g: float, own: float, other: float, freedom: float, divisor: float
+) -> float:
     """The chance of an error on the class with log odds `g` and effective size `own`."""
     var_x = 1 / own + 1 / other
     var_y = 1 + var_x / 4
     covariance = (1 / own - 1 / other) / 2
     spread = math.sqrt(var_x * var_y)
-    up, down, chi = covariance + spread, covariance - spread, -2 * g / n
+    up, down, chi = covariance + spread, covariance - spread, -2 * g / divisor
     linear, square = -(delta**2) / 2, delta**2 * (var_y + var_x / 4 + covariance) / 2
 
     def log_mgf(s: NDArray) -> NDArray:
         # The factors' phases are opposite and each under a right angle, so no branch is crossed.
         determinant = (1 - up * s) * (1 - down * s)
         value = s * (linear + square * s) / determinant - np.log(determinant) / 2
-        return value - (n - 2) / 2 * np.log(1 - chi * s) if g else value
+        return value - freedom / 2 * np.log(1 - chi * s) if g else value
 
     # Through the saddle point nothing cancels, so that even a tiny error keeps its digits.
     low, high = 1 / min(down, chi), 1 / max(up, chi)

@@ -1,4 +1,4 @@
-"""What a set of correlated observations says about their common mean."""
+"""What a set of correlated observations says about their class's mean."""
 
 from functools import lru_cache
 from typing import NamedTuple
@@ -7,28 +7,54 @@ import numpy as np
 
 from designopt.assess.linalg.roots import Root, square_root
 from designopt.model.arrays import Floats
+from designopt.model.cases import Cases
 from designopt.model.correlation import Correlation
 from designopt.model.errors import DesignoptError, require
-from designopt.model.limits import MAX_TRACE
+from designopt.model.limits import MAX_EFFECTIVE_SIZE, MAX_TRACE
 
 # Past this trace of the inverse, whole directions of C may have been lost to rounding.
 SINGULAR_TRACE = 1e12
+_ROUNDING = 1e-14  # a variance that is left of a census
+_LEAST_SPREAD = 1e-10  # the share of the variance that must lie among the cases
 
 
 class Information(NamedTuple):
-    size: float  # the effective sample size, c = 1' C^-1 1
-    weights: Floats  # each observation's share in the estimated mean, C^-1 1 / c
+    size: float  # the effective sample size c
+    weights: Floats  # each observation's share in the estimated mean
+    plain_size: float  # c if all had the same weight
+    spread: float  # the expected plain variance of the observations, over that of the cases
+
+    def with_plain_mean(self) -> "Information":
+        weights = np.full(len(self.weights), 1 / len(self.weights))
+        return self._replace(size=self.plain_size, weights=weights)
 
 
 def factorise(
-    correlation: Correlation, points: Floats, times: Floats, name: str = "the sample"
+    correlation: Correlation,
+    points: Floats,
+    times: Floats,
+    name: str = "the sample",
+    cases: Cases | None = None,
 ) -> tuple[Root, Information]:
-    """A root of C and the information in it; refused where rounding would pass for information."""
+    """A root of C, and the information on the mean of the cases; with none, of an endless field.
+
+    With k the observations' mean correlation with the cases and m the cases' own, weights w that
+    add up to 1 miss that mean by a variance of `w'Cw - 2 w'k + m`, which is `(1 - m)/c`.
+    A sample is refused where rounding would pass for information.
+    """
     singular = (
         f"{name} has observations so alike under its correlation model that rounding would decide "
         "its effective size; give it a nugget (such as nugget = 0.01) or move them apart"
     )
-    sides = _right_sides(len(times))
+    count = len(times)
+    pull = np.zeros(count) if cases is None else cases.pull(correlation, points, times)
+    mean = 0.0 if cases is None else cases.mean(correlation)
+    require(
+        1 - mean > _LEAST_SPREAD,
+        f"{name}'s cases are all alike under its correlation model, so they have no spread; "
+        "give it a nugget (such as nugget = 0.01) or a shorter range",
+    )
+    sides = np.column_stack([_right_sides(count), pull])
     try:
         root = square_root(correlation, points, times)
         solved = root.solve(sides)
@@ -36,14 +62,28 @@ def factorise(
         raise DesignoptError(singular) from None
     except MemoryError as error:
         raise DesignoptError(
-            f"{name} has {len(times):,} observations within range of each other, too many for "
+            f"{name} has {count:,} observations within range of each other, too many for "
             f"this machine ({error}); make room, or split the campaign"
         ) from None
-    size, *traces = (sides * solved).sum(axis=0)
-    weights = solved[:, 0]
-    # Rounding the entries of C moves c by about 5e-17 |w|^2, and |w|^2 <= c trace(C^-1).
-    require(weights @ weights <= 2 * MAX_TRACE * size and max(traces) < SINGULAR_TRACE, singular)
-    return root, Information(float(size), weights / size)
+    ones, *traces, explained = (sides * solved).sum(axis=0)
+    shortfall = 1 - solved[:, -1].sum()
+    weights = solved[:, -1] + solved[:, 0] * (shortfall / ones)
+    variance = mean - explained + shortfall**2 / ones
+    # Rounding the entries of C moves that variance by about 5e-17 |w|^2. Close to a census it is
+    # tiny with no fault, so only weights that are wild in themselves are held against it.
+    tame = weights @ weights <= max(2 * MAX_TRACE * variance, 1 + 1e-6)
+    require(tame and max(traces) < SINGULAR_TRACE, singular)
+
+    of_mean = float(np.sum(root.project(np.full((count, 1), 1 / count)) ** 2))
+    plain_variance = of_mean - 2 * pull.mean() + mean
+    spread = (1 - of_mean) * count / max(count - 1, 1) / (1 - mean)
+    return root, Information(_size(variance, mean), weights, _size(plain_variance, mean), spread)
+
+
+def _size(variance: float, mean: float) -> float:
+    if variance <= _ROUNDING:
+        return MAX_EFFECTIVE_SIZE
+    return float(min((1 - mean) / variance, MAX_EFFECTIVE_SIZE))
 
 
 @lru_cache(maxsize=8)

@@ -3,6 +3,7 @@
 They use NumPy alone, as importing SciPy would take longer than scoring most designs.
 """
 
+import math
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -24,6 +25,9 @@ class Root(Protocol):
     def colour(self, noise: Floats) -> Floats:
         """`R noise`: independent values made correlated."""
 
+    def project(self, weights: Floats) -> Floats:
+        """`R' weights`, whose squares add up to the variance of a weighted sum."""
+
     def whiten(self, values: Floats) -> Floats:
         """`R^-1 values`: correlated values made independent."""
 
@@ -33,7 +37,8 @@ class Root(Protocol):
 
 def square_root(correlation: Correlation, points: Floats, times: Floats) -> Root:
     """The cheapest root. Raises `numpy.linalg.LinAlgError` where C is singular."""
-    if len(times) > 4 * BLOCK and (grid := _panel_rows(points, times)) is not None:
+    simple = not (correlation.terms or correlation.date_effect)
+    if simple and len(times) > 4 * BLOCK and (grid := _panel_rows(points, times)) is not None:
         _, ends = _band(correlation, points, times)
         band_work = np.sum((ends - np.arange(len(times))) ** 2.0)
         if grid.shape[1] > 1 and 20.0 * grid.shape[1] ** 3 < band_work:
@@ -61,7 +66,7 @@ class BandRoot:
             column = space.reshape(-1, stop - start)
             column[:] = correlation.between(points[band], times[band], points[own], times[own])
             np.fill_diagonal(column, 1.0)
-            column[column < 1e-30] = 0  # products of such entries turn denormal, which is slow
+            column[np.abs(column) < 1e-30] = 0  # their products turn denormal, which is slow
             for index, earlier in enumerate(self.columns):
                 if len(overlap := earlier[start - index * BLOCK :]):
                     column[: len(overlap), : len(overlap)] -= overlap @ overlap[: stop - start].T
@@ -88,6 +93,10 @@ class BandRoot:
             values[own] += head @ noise[own]
             values[below] += tail @ noise[own]
         return self._unsort(values)
+
+    def project(self, weights: Floats) -> Floats:
+        weights = weights[self.order]
+        return np.vstack([h.T @ weights[own] + t.T @ weights[b] for own, b, h, t in self._blocks()])
 
     def whiten(self, values: Floats) -> Floats:
         values = values[self.order]
@@ -128,6 +137,10 @@ class PanelRoot:
         parts = zip(self.roots, np.split(noise, len(self.roots)), strict=True)
         return self._to_rows(np.linalg.inv(self.contrasts).T, [r.colour(z) for r, z in parts])
 
+    def project(self, weights: Floats) -> Floats:
+        modes = np.tensordot(np.linalg.inv(self.contrasts), weights[self.grid], (1, 1))
+        return np.vstack([r.project(mode) for r, mode in zip(self.roots, modes, strict=True)])
+
     def whiten(self, values: Floats) -> Floats:
         parts = zip(self.roots, self._to_modes(values), strict=True)
         return np.concatenate([root.whiten(mode) for root, mode in parts])
@@ -153,9 +166,11 @@ def _allocate(count: int) -> Floats:
 
 def _band(correlation: Correlation, points: Floats, times: Floats) -> tuple[Ints, Ints]:
     """An order of the observations, and for each the end of those that it correlates with."""
-    axes = [(axis, _reach(correlation.space)) for axis in correlation.space.stretch(points).T]
-    if correlation.time is not None and not correlation.site_effect:  # which never fades
-        axes.append((times, _reach(correlation.time)))
+    terms = correlation.summands
+    axes = [(times, max((_reach(term.time) for term in terms), default=0.0))]
+    for direction in correlation.space.stretch(np.eye(points.shape[1])).T:
+        reach = max((_reach_along(term.space, direction) for term in terms), default=0.0)
+        axes.append((points @ direction, reach))
     bands = []
     for axis, reach in axes:
         order = np.argsort(axis, kind="stable")
@@ -163,9 +178,19 @@ def _band(correlation: Correlation, points: Floats, times: Floats) -> tuple[Ints
     return min(bands, key=lambda band: band[1].sum())
 
 
-def _reach(factor: Factor) -> float:
+def _reach(factor: Factor | None) -> float:
+    if factor is None:
+        return math.inf
     # A smooth model's large weights would magnify what is left out.
     return factor.reach(1e-17 if factor.smooth else 1e-13)
+
+
+def _reach_along(factor: Factor | None, direction: Floats) -> float:
+    """The most that `points @ direction` differs between points that a factor correlates."""
+    if factor is None:
+        return math.inf
+    stretch = factor.stretch(np.eye(len(direction)))
+    return _reach(factor) * float(np.linalg.norm(np.linalg.solve(stretch, direction)))
 
 
 def _panel_rows(points: Floats, times: Floats) -> Ints | None:

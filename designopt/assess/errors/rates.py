@@ -1,0 +1,165 @@
+"""The error rates of the Bayes rule and of the trained one, for any classes.
+
+Two classes with one feature have formulas. Otherwise the trained rule's error is the Bayes error
+plus a mean regret. Rules are drawn from the law of their estimates, and each loses at a point what
+the likeliest class has over its own choice. That is never negative and mostly 0, so that a few
+points a rule are enough.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from designopt.assess.errors import exact
+from designopt.assess.errors.scatter import Scatter
+from designopt.assess.estimates import Rule, Summary, estimate, linear_rule, pool
+from designopt.model.arrays import Floats
+from designopt.model.boundary import in_own_span, planes, quasi_normal
+from designopt.model.classes import Classes
+
+_REPEATS = 16  # independent ones, whose spread gives the standard error
+# Each of these is for one repeat at full effort.
+_BAYES_POINTS = 8192
+_REGRET_POINTS = 2048
+_DECISIONS = 2**16
+_SCATTER_ENTRIES = 250_000
+_FEWEST_RULES, _MOST_RULES = 8, 1024
+
+
+class Rate(NamedTuple):
+    value: float
+    standard_error: float = 0.0
+
+
+class Estimates(NamedTuple):
+    """The law of what is estimated from one class's sample."""
+
+    size: float  # effective: the mean's covariance is the features' over this
+    count: int
+    scatter: Scatter
+
+
+class Errors(NamedTuple):
+    """Of the trained rule."""
+
+    expected: Rate
+    confusion: Floats  # the chance that a case of the row's class is put in the column's
+
+
+@lru_cache(maxsize=64)
+def bayes_error(classes: Classes, effort: float = 1.0) -> Rate:
+    """The error of the rule that knows the means and the covariance."""
+    priors = np.array(classes.priors)
+    if len(priors) == 2:
+        return Rate(exact.bayes_error(classes.distances[0, 1], classes.priors[0]))
+    cloud = _Cloud(in_own_span(classes.whitened), priors, int(effort * _BAYES_POINTS))
+    random = np.random.default_rng(0)
+    return _mean([np.sort(cloud.draw(random)[1])[:, :-1].sum() for _ in range(_REPEATS)])
+
+
+def trained_errors(
+    classes: Classes, samples: Sequence[Estimates], *, here: bool, effort: float = 1.0
+) -> Errors:
+    """The errors of the rule that `train` gives, as a mean over the data that it might be given."""
+    if classes.binary:
+        return _by_formula(classes, samples, here)
+    priors, random = np.array(classes.priors), np.random.default_rng(1)
+    count, features = classes.whitened.shape
+    rules = int(effort * min(_SCATTER_ENTRIES / (count * features**2), _MOST_RULES))
+    rules = max(rules, round(effort * _FEWEST_RULES), 1)
+    cloud = _Cloud(classes.whitened, priors, int(effort * _REGRET_POINTS))
+    each = min(int(effort * _DECISIONS) // rules, len(cloud))
+    regrets, mistakes = [], np.zeros((count, count))
+    for _ in range(_REPEATS):
+        points, shares = cloud.draw(random)
+        asked = np.resize(random.permutation(len(points)), (rules, each))
+        rule = _draw_rules(classes, samples, here, rules, random)
+        chosen = rule.scores((points @ classes.root.T)[asked]).argmax(axis=-1)
+        votes = np.bincount((asked * count + chosen).ravel(), minlength=shares.size)
+        votes = votes.reshape(shares.shape) * (len(points) / asked.size)
+        regrets.append(np.sum(votes * (shares.max(axis=1, keepdims=True) - shares)))
+        mistakes += shares.T @ votes
+    bayes, regret = bayes_error(classes, effort), _mean(regrets)
+    expected = bayes.value + regret.value
+    # Scaled to the expected error, which is known more precisely than their sum.
+    np.fill_diagonal(mistakes, 0)
+    confusion = mistakes * (expected / (mistakes.sum() or 1.0)) / priors[:, None]
+    precision = math.hypot(bayes.standard_error, regret.standard_error)
+    return Errors(Rate(expected, precision), _with_diagonal(confusion))
+
+
+def _by_formula(classes: Classes, samples: Sequence[Estimates], here: bool) -> Errors:
+    """The pooled variance is taken as one chi-square, which for cases elsewhere it is."""
+    alone = np.diag([own.scatter.total for own in samples])[:, :, None, None]
+    summaries = [
+        Summary(np.zeros(1), part, own.count) for part, own in zip(alone, samples, strict=True)
+    ]
+    parts = pool(summaries, classes.priors, here=here).ravel()
+    freedoms = np.array([own.scatter.freedom or 1.0 for own in samples])
+    freedom = parts.sum() ** 2 / np.sum(parts**2 / freedoms)
+    delta, prior = classes.distances[0, 1], classes.priors[0]
+    sizes = samples[0].size, samples[1].size
+    first, second = exact.class_errors(delta, prior, *sizes, freedom, freedom / parts.sum())
+    expected = max(prior * first + (1 - prior) * second, exact.bayes_error(delta, prior))
+    return Errors(Rate(expected), _with_diagonal(np.array([[0, first], [second, 0]])))
+
+
+def _draw_rules(
+    classes: Classes,
+    samples: Sequence[Estimates],
+    here: bool,
+    count: int,
+    random: np.random.Generator,
+) -> Rule:
+    """In the features' own axes, on which the estimators depend."""
+    summaries = []
+    for mean, own in zip(classes.whitened, samples, strict=True):
+        means = mean + random.standard_normal((count, len(mean))) / math.sqrt(own.size)
+        scatters = own.scatter.draw(count, classes.root, random)
+        summaries.append(Summary(means @ classes.root.T, scatters, own.count))
+    return linear_rule(*estimate(summaries, classes.priors, here=here), classes.priors)
+
+
+def _with_diagonal(confusion: Floats) -> Floats:
+    """Rows that add up to 1, from the chances of each mistake."""
+    confusion = confusion / np.maximum(confusion.sum(axis=1, keepdims=True), 1)
+    return confusion + np.diag(np.maximum(1 - confusion.sum(axis=1), 0))
+
+
+def _mean(repeats: Sequence[float]) -> Rate:
+    return Rate(float(np.mean(repeats)), float(np.std(repeats, ddof=1)) / math.sqrt(len(repeats)))
+
+
+class _Cloud:
+    """Points about the whitened means and the busiest boundaries, so that rare errors are seen."""
+
+    def __init__(self, means: Floats, priors: Floats, count: int) -> None:
+        pairs = planes(means, priors)
+        errors = np.array([_pair_error(priors[[p.one, p.other]], p.delta) for p in pairs])
+        busiest = np.argsort(-errors)[: 2 * len(means)]
+        # A class that is outweighed even at its own mean has its errors there.
+        feet = [means[p.one] + np.clip(p.z, 0, p.delta) * p.along for p in pairs]
+        shares = np.append(priors + 1 / len(means), 2 * errors[busiest] / errors[busiest].sum())
+        self.means, self.priors = means, priors
+        self.centres = np.vstack([means, np.array(feet)[busiest]])
+        self.counts = np.ceil(count * shares / shares.sum()).astype(int)
+
+    def __len__(self) -> int:
+        return int(self.counts.sum())
+
+    def draw(self, random: np.random.Generator) -> tuple[Floats, Floats]:
+        """Points, and (points, classes): the share of all cases that each stands for."""
+        points = np.repeat(self.centres, self.counts, axis=0)
+        points += quasi_normal(*points.shape, random)
+        logs = points @ self.centres.T - np.sum(self.centres**2, axis=1) / 2
+        densities = np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), -600))
+        own = densities[:, : len(self.means)] * self.priors
+        return points, own / (densities @ self.counts)[:, None]
+
+
+def _pair_error(priors: Floats, delta: float) -> float:
+    """The Bayes error between two classes if there were no others; never quite 0."""
+    return priors.sum() * exact.bayes_error(delta, priors.min() / priors.sum()) + 1e-300

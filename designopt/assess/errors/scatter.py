@@ -1,0 +1,76 @@
+"""How a sample's scatter matrix varies from one campaign to the next."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from designopt.model.arrays import Floats
+from designopt.model.cases import Cases
+from designopt.model.correlation import Correlation
+from designopt.model.problem import Training
+
+_MOST_FREEDOM = 1e6
+
+
+class Scatter(NamedTuple):
+    """A Wishart law, whose mean is `total` times the covariance of the features."""
+
+    total: float
+    freedom: float  # its degrees, which need not be whole
+
+    def draw(self, count: int, root: Floats, random: np.random.Generator) -> Floats:
+        """(count, features, features) matrices, for the covariance `root @ root.T` (Bartlett)."""
+        size = len(root)
+        left = np.maximum(self.freedom - np.arange(size), 0)
+        factor = np.zeros((count, size, size))
+        rows, columns = np.tril_indices(size, -1)
+        normals = random.standard_normal((count, len(rows)))
+        factor[:, rows, columns] = normals * np.sqrt(np.minimum(left[columns], 1))
+        factor[:, range(size), range(size)] = np.sqrt(random.gamma(left / 2, 2, (count, size)))
+        factor = root @ factor
+        return factor @ factor.mT * (self.total / (self.freedom or 1.0))
+
+
+def whitened_scatter(count: int) -> Scatter:
+    """The exact law for whitened residuals, as the paper takes them."""
+    return Scatter(count - 1, count - 1)
+
+
+def plain_scatter(
+    correlation: Correlation, training: Training, cases: Cases, spread: float, most: int
+) -> Scatter:
+    """For plain residuals: the law with the right mean, and the right variance about the cases'.
+
+    `spread` is that of `Information`. The variance is a sum of squared correlations over pairs,
+    which at most `most` of the observations and as many of the cases stand for.
+    """
+    count, random = len(training.times), np.random.default_rng(0)
+    if count == 1:
+        return Scatter(0.0, 0.0)
+    rows = random.choice(count, min(count, most), replace=False)
+    seen = training.points[rows], training.times[rows]
+    site, time = np.divmod(
+        random.choice(len(cases), min(len(cases), most), replace=False), len(cases.times)
+    )
+    asked = cases.points[site], cases.times[time]
+    share = count / (count - 1)
+    variance = (
+        share**2 * _mean_square(correlation.matrix(*seen), count)
+        - 2 * share * np.mean(_centred(correlation.between(*seen, *asked)) ** 2)
+        + _mean_square(correlation.between(*asked, *asked), len(cases))
+    )
+    variance = (
+        max(variance, correlation.nugget**2 / (count - 1)) / (1 - cases.mean(correlation)) ** 2
+    )
+    return Scatter(spread * (count - 1), spread**2 / max(variance, spread**2 / _MOST_FREEDOM))
+
+
+def _centred(block: Floats) -> Floats:
+    return block - block.mean(axis=0) - block.mean(axis=1, keepdims=True) + block.mean()
+
+
+def _mean_square(block: Floats, count: int) -> float:
+    """Of the centred matrix of `count` rows, from a block of rows and columns drawn at random."""
+    squares, size = _centred(block) ** 2, len(block)
+    own = np.trace(squares)
+    return float(own / size + (squares.sum() - own) / (size * (size - 1)) * (count - 1)) / count

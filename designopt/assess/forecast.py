@@ -1,0 +1,101 @@
+"""A design's errors if one scenario is true."""
+
+import itertools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from designopt.assess.errors import exact, rates
+from designopt.assess.errors.scatter import Scatter
+from designopt.model.arrays import Floats
+from designopt.model.problem import Problem
+from designopt.model.scenario import Scenario
+
+ERRORS = ("aeer", "bayes_error", "expected_error", "swap_chance")
+PRECISIONS = ("bayes_error_se", "expected_error_se")
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """Its figures mean what those of an `Evaluation` do."""
+
+    problem: Problem
+    case: Scenario
+    name: str
+    ess: tuple[float, ...]
+    n: tuple[int, ...]
+    scatters: Callable[[], Sequence[Scatter]]  # only the expected error needs them
+
+    @property
+    def weight(self) -> float:
+        return self.case.weight
+
+    @property
+    def aeer_parts(self) -> Floats:
+        return self.case.aeer_parts(self.ess, sum(self.n))
+
+    @property
+    def aeer(self) -> float:
+        return self.case.aeer(self.ess, sum(self.n))
+
+    @property
+    def _effort(self) -> float:
+        """The scenarios share the work, as their mean is what has to be precise."""
+        return 1 / len(self.problem.weighted_scenarios)
+
+    @property
+    def bayes_error(self) -> float:
+        return rates.bayes_error(self.case.classes, self._effort).value
+
+    @property
+    def bayes_error_se(self) -> float:
+        return rates.bayes_error(self.case.classes, self._effort).standard_error
+
+    @cached_property
+    def _errors(self) -> rates.Errors:
+        samples = list(map(rates.Estimates, self.ess, self.n, self.scatters()))
+        here = self.problem.here
+        return rates.trained_errors(self.case.classes, samples, here=here, effort=self._effort)
+
+    @property
+    def expected_error(self) -> float:
+        return self._errors.expected.value
+
+    @property
+    def expected_error_se(self) -> float:
+        return self._errors.expected.standard_error
+
+    @property
+    def confusion(self) -> Floats:
+        return self._errors.confusion
+
+    @property
+    def confusion_shares(self) -> Floats:
+        """As shares of all the cases."""
+        return np.array(self.case.classes.priors)[:, None] * self.confusion
+
+    @property
+    def swap_chances(self) -> list[float]:
+        """For each pair of classes, in the order of `itertools.combinations`."""
+        return [
+            exact.swap_chance(self.case.classes.distances[pair], *(self.ess[k] for k in pair))
+            for pair in itertools.combinations(range(len(self.ess)), 2)
+        ]
+
+    @property
+    def swap_chance(self) -> float:
+        return max(self.swap_chances)
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "weight": self.weight,
+            "delta": self.case.delta,
+            "prior": self.case.prior,
+            "priors": list(self.case.classes.priors),
+            "ess": list(self.ess),
+            **{name: getattr(self, name) for name in ERRORS + PRECISIONS},
+        }
