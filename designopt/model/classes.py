@@ -81,6 +81,17 @@ class Classes:
         """With K classes, AEER is the sum of `weights[k] / c[k]`, plus `weights[K] / (N - K)`."""
         return _aeer_weights(self)
 
+    @property
+    def hedged_weights(self) -> Floats:
+        """Weights that size each sample halfway between AEER's wish and its class's prior.
+
+        AEER gives next to nothing to a class that seems easy to tell, however much ground it
+        covers. Yet the covariance is pooled by prior, and other learners read sizes as priors.
+        """
+        sizes = np.sqrt(self.aeer_weights[:-1])  # the best ones are in these proportions
+        halfway = (sizes + sizes.sum() * np.array(self.priors)) / 2
+        return np.append(halfway**2, self.aeer_weights[-1])
+
 
 @lru_cache(maxsize=64)
 def _aeer_weights(classes: Classes) -> Floats:

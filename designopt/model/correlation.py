@@ -76,6 +76,7 @@ class Factor:
     smoothness: float = 0.5
     angle: float = 0.0
     ratio: float = 1.0
+    north: float = 0.0  # degrees clockwise from the y axis to true north; a problem sets it
 
     def __post_init__(self) -> None:
         require(self.model in MODELS, f"model must be one of {', '.join(MODELS)}: {self.model!r}")
@@ -110,7 +111,8 @@ class Factor:
         """Map points to coordinates in which this factor is isotropic."""
         if self.ratio == 1:
             return points
-        sin, cos = math.sin(math.radians(self.angle)), math.cos(math.radians(self.angle))
+        turn = math.radians(self.angle + self.north)
+        sin, cos = math.sin(turn), math.cos(turn)
         stretched = points.copy()
         stretched[:, 0] = points[:, 0] * sin + points[:, 1] * cos
         stretched[:, 1] = (points[:, 0] * cos - points[:, 1] * sin) / self.ratio
@@ -206,6 +208,15 @@ class Correlation:
         """Every term that has a share. With the nugget, they are the whole model."""
         terms = Term(self.sill, self.space, self.time), *self._effects, *self.terms
         return tuple(term for term in terms if term.share)
+
+    def facing(self, north: float) -> "Correlation":
+        """With its bearings taken from a north that is so many degrees clockwise from the y axis."""
+
+        def turned(factor: Factor) -> Factor:
+            return factor if factor.ratio == 1 else replace(factor, north=north)
+
+        terms = tuple(replace(t, space=t.space and turned(t.space)) for t in self.terms)
+        return replace(self, space=turned(self.space), terms=terms)
 
     def without(self, dropped: Collection[Term]) -> "Correlation":
         """What is left without some effects or extra terms, scaled to a variance of 1 again."""

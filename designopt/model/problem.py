@@ -50,7 +50,7 @@ class Problem:
     layout: Literal["free", "panel"] = "free"
     times: Times = field(default_factory=Times)
     prices: Prices = field(default_factory=Prices)
-    criterion: Literal["aeer", "exact"] | None = None
+    criterion: Literal["aeer", "exact", "hedged"] | None = None
     existing: Design = field(default_factory=Design.empty)
     min_distance: float = 0.0
     max_per_occasion: int | None = None  # new observations of all samples together
@@ -75,7 +75,10 @@ class Problem:
             self.classify in (None, "here", "elsewhere"), 'classify must be "here" or "elsewhere"'
         )
         require(self.layout in ("free", "panel"), 'layout must be "free" or "panel"')
-        require(self.criterion in (None, "aeer", "exact"), 'criterion must be "aeer" or "exact"')
+        require(
+            self.criterion in (None, "aeer", "exact", "hedged"),
+            'criterion must be "aeer", "exact" or "hedged"',
+        )
         require(self.budget >= 0, f"budget must be at least 0, not {self.budget}")
         require(0 <= self.min_distance < math.inf, "sites.min_distance must be at least 0")
         require(
@@ -255,6 +258,17 @@ class Problem:
         total = sum(scenario.weight for scenario in self.scenarios)
         full = (scenario.over(self._given).with_delta() for scenario in self.scenarios)
         return tuple(replace(own, weight=own.weight / total) for own in full) or (self.stated,)
+
+    @property
+    def search_weights(self) -> Floats:
+        """(scenarios, samples + 1): what a search weighs each `1/c` by, and `1/(N - K)`."""
+        hedged = self.criterion == "hedged"
+        return np.array(
+            [
+                case.weight * (case.classes.hedged_weights if hedged else case.aeer_weights)
+                for case in self.weighted_scenarios
+            ]
+        )
 
     @cached_property
     def existing_sites(self) -> Ints:

@@ -21,7 +21,11 @@ class Route:
     travel: Travel
     time: float
     xy: Floats  # the depot, the sites in visiting order, and the depot again
-    length: float  # in measured units: metres, where there is a CRS
+    legs: Floats  # from each stop to the next, in measured units: metres, where there is a CRS
+
+    @property
+    def length(self) -> float:
+        return float(self.legs.sum())
 
     @property
     def cost(self) -> float:
@@ -42,8 +46,8 @@ def trace_routes(problem: Problem, design: Design) -> list[Route]:
     routes = []
     for rows, xy, _, reached in _occasions(problem, travel, design):
         stops = np.vstack([travel.depot, xy[:reached], travel.depot])
-        length = _length(travel, problem.sites.frame.measure(stops))
-        routes.append(Route(travel, float(design.time[rows[0]]), stops, length))
+        legs = _legs(travel, problem.sites.frame.measure(stops))
+        routes.append(Route(travel, float(design.time[rows[0]]), stops, legs))
     return routes
 
 
@@ -80,9 +84,9 @@ def _occasions(
         yield rows, xy[places[sequence]], np.argsort(sequence)[which], reached
 
 
-def _length(travel: Travel, points: Floats) -> float:
+def _legs(travel: Travel, points: Floats) -> Floats:
     pieces = (points[start : start + 129] for start in range(0, len(points) - 1, 128))
-    return float(sum(np.trace(travel.distances(piece), offset=1) for piece in pieces))
+    return np.concatenate([np.diagonal(travel.distances(piece), offset=1) for piece in pieces])
 
 
 def _shorten(travel: Travel, points: Floats, kicks: int) -> Ints:
@@ -95,7 +99,7 @@ def _shorten(travel: Travel, points: Floats, kicks: int) -> Ints:
     if len(points) <= WINDOW:
         return shorten_path(travel.distances(points), kicks)
     curve = np.concatenate([[0], 1 + _along_curve(points[1:-1]), path[-1:]])
-    path = min(path, curve, key=lambda tried: _length(travel, points[tried]))
+    path = min(path, curve, key=lambda tried: _legs(travel, points[tried]).sum())
     for start in range(0, len(path) - WINDOW // 2, WINDOW // 2):
         window = path[start : start + WINDOW]
         window[:] = window[shorten_path(travel.distances(points[window]), 0)]

@@ -160,6 +160,7 @@ def _allocate(count: int) -> Floats:
     folder = tempfile.gettempdir()
     if shutil.disk_usage(folder).free < 8 * count:  # a map that fills the disk ends in SIGBUS
         raise MemoryError(f"it needs {8e-9 * count:.2g} GB free in {folder}, or in TMPDIR")
+    # The map holds a handle of its own, on Windows too, so the file goes when the array does.
     with tempfile.TemporaryFile() as file:
         return np.asarray(np.memmap(file, float, "w+", shape=count))
 
