@@ -56,7 +56,7 @@ def test_grids_are_exact_at_their_own_points_at_other_nodes_and_between(cells):
 @pytest.mark.parametrize("seed", range(40))
 def test_a_grid_is_found_however_sparse_and_far_from_the_origin(seed):
     random = np.random.default_rng(seed)
-    nodes = np.unique(random.integers(0, 400, (random.choice([100, 300, 3000]), 2)), axis=0)
+    nodes = np.unique(random.integers(0, 400, (random.choice([30, 300, 3000]), 2)), axis=0)
     steps = np.multiply(list(CELLS.values())[seed % 4], 28.4997)
     places = random.permutation(nodes) @ steps + [630_534.123, 5_228_114.77]
     written = np.array([[float(f"{value:.15g}") for value in place] for place in places])

@@ -12,6 +12,7 @@ from designopt.model.sums.blocks import blocks
 MAX_CELLS = 2**28  # in a grid's box
 
 _NEIGHBOURS, _PROBES = 12, 256
+_MAX_PARTS = 20_000  # into which one stray point may divide a cell
 _ASTRAY = 1e-3  # of a cell: a point this far from a node calls for a finer grid
 _ROUNDING = 2e-14  # of the largest coordinate: a file with 15 digits is still on its grid
 
@@ -62,7 +63,7 @@ def find_grid(points: Floats) -> Grid | None:
 
 
 def _steps(offsets: Floats, extent: float) -> Floats | None:
-    """The shortest steps that reach all the offsets, by Euclid's algorithm."""
+    """The shortest steps that reach all the offsets: the two nearest, made finer at need."""
     lengths = np.linalg.norm(offsets, axis=1)
     offsets = offsets[np.argsort(lengths)][np.count_nonzero(lengths == 0) :]
     steps = offsets[:1]
@@ -70,22 +71,33 @@ def _steps(offsets: Floats, extent: float) -> Floats | None:
         across = np.array([-steps[0, 1], steps[0, 0]])
         aside = np.abs(offsets @ across) > _ASTRAY * (across @ across)
         steps = _reduced(steps[0], offsets[aside.argmax()] if aside.any() else across)
-    reached = 0
     while extent < np.linalg.norm(steps[0]) * MAX_CELLS ** (1 / len(steps)) * 64:
         places = offsets @ np.linalg.inv(steps)
         nodes = np.rint(places)
         astray = np.abs(places - nodes).max(axis=1) > _ASTRAY
-        first = int(astray.argmax()) if astray.any() else len(offsets)
-        if first > reached:  # refit, or each round would multiply the coordinates' rounding
-            near, reached = slice(first), first
-            steps = steps + np.linalg.lstsq(nodes[near], offsets[near] - nodes[near] @ steps)[0]
-            if reached == len(offsets):
-                return steps
-        else:
-            rest = (places - nodes)[first]
-            kept = np.delete(steps, np.abs(rest).argmax(), axis=0)
-            steps = _reduced(rest @ steps, *kept) if len(kept) else rest[None] @ steps
+        if not astray.any():  # a step is known far better from distant nodes than from near ones
+            return steps + np.linalg.lstsq(nodes, offsets - nodes @ steps)[0]
+        if (finer := _finer(steps, places[astray.argmax()] % 1)) is None:
+            break
+        steps = finer
     return None
+
+
+def _finer(steps: Floats, place: Floats) -> Floats | None:
+    """The steps of a grid that also has a node at this place in a cell, if it is a fraction."""
+    multiples = place[:, None] * np.arange(1, _MAX_PARTS)
+    whole = np.abs(multiples - np.rint(multiples)).max(axis=0) < _ASTRAY / 10
+    if not whole.any():
+        return None
+    parts = int(whole.argmax()) + 1
+    if len(steps) == 1:
+        return steps / parts
+    # Hermite's normal form, in whole numbers so that rounding cannot build up.
+    a, b = (round(each * parts) for each in place)
+    common = math.gcd(a, parts)
+    times = pow(a // common, -1, parts // common)
+    form = [[common, times * b % parts], [0, math.gcd(parts, b * parts // common)]]
+    return _reduced(*(form @ steps / parts))
 
 
 def _reduced(one: Floats, other: Floats) -> Floats:
