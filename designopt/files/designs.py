@@ -1,6 +1,8 @@
 """Design files: one observation a row."""
 
 import csv
+import io
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -11,7 +13,7 @@ import numpy as np
 from designopt.files.tables.cells import plain
 from designopt.files.tables.coordinates import X, Y, named_like_degrees, read_xy
 from designopt.files.tables.reading import read_table
-from designopt.files.tables.table import Column, Table
+from designopt.files.tables.table import Table
 from designopt.files.writing import whole_file
 from designopt.model.arrays import Floats, Ints
 from designopt.model.design import Design, sample_key
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 TIME = ("time", "date", "datetime")
+
+_NEGATIVE = re.compile(r"-\d+([.,]\d+)?([eE][+-]?\d+)?")
 
 
 def read_design(problem: Problem, source: Any) -> Design:
@@ -58,11 +62,11 @@ def read_samples(table: Table, names: Sequence[str]) -> Ints:
     return sample
 
 
-def read_places(table: Table, frame: Frame, x: Column = X, y: Column = Y) -> Floats:
+def read_places(table: Table, frame: Frame) -> Floats:
     """Each row's place. Columns named like lon/lat are WGS 84 where the sites are projected."""
-    xy = read_xy(table, x, y)
+    xy = read_xy(table)
     if frame.crs is not None:
-        if named_like_degrees(table, x, y) and not frame.geographic:
+        if named_like_degrees(table) and not frame.geographic:
             xy = reproject(xy, WGS84, frame.crs)
         on_earth = (np.abs(reproject(xy, frame.crs, WGS84)) <= (360, 90)).all(axis=1)
         table.check(on_earth, "x and y are no place in the sites' CRS; give them as the sites are")
@@ -118,19 +122,26 @@ def write_design(
 def write_csv(columns: Mapping[str, Iterable[Any]], path: str | Path) -> None:
     """Write columns, or a data frame, with numbers at full precision and text kept as text."""
     cells = [[_cell(value) for value in values] for _, values in columns.items()]
-    with whole_file(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(map(spreadsheet_text, columns))
-        writer.writerows(zip(*cells, strict=True))
+    writer = csv.writer(buffer := io.StringIO(), lineterminator="\n")
+    writer.writerow(map(spreadsheet_text, columns))
+    writer.writerows(zip(*cells, strict=True))
+    text = buffer.getvalue()
+    # Excel reads UTF-8 only after a byte-order mark, and takes a file that starts "ID" for SYLK.
+    # Other readers may stumble on the mark, so it is there only where it is needed.
+    marked = not text.isascii() or text.startswith("ID")
+    with whole_file(path) as draft:
+        draft.write_bytes(text.encode("utf-8-sig" if marked else "utf-8"))
 
 
 def spreadsheet_text(text: str) -> str:
     """Text that a spreadsheet will not run: an apostrophe goes before what starts a formula."""
     text = text.replace("\r", " ")
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    formula = text.lstrip().startswith(("=", "+", "-", "@")) and not _NEGATIVE.fullmatch(text)
+    return f"'{text}" if formula else text
 
 
 def _cell(value: Any) -> str:
     if isinstance(value, str):
         return spreadsheet_text(value)
-    return "" if value is None or value != value else str(value).removesuffix(".0")
+    text = str(value)
+    return "" if text in ("None", "nan", "NaT", "<NA>") else text.removesuffix(".0")

@@ -16,9 +16,11 @@ class Prices:
     site: float | Floats = 0.0  # (samples, sites): once for each distinct site
     occasion: float | Floats = 0.0  # (times,): once for each distinct time, shared by the samples
     surcharge: float | Floats = 0.0  # (times,): added to each observation at that time
+    currency: str = ""  # for reports only
 
     def __post_init__(self) -> None:
-        for name, price in vars(self).items():
+        for name in "observation", "site", "occasion", "surcharge":
+            price = getattr(self, name)
             require(
                 np.all(np.isfinite(price)) and np.min(price) >= 0,
                 f"cost.{name} must be a finite price of at least 0",

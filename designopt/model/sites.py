@@ -1,7 +1,9 @@
 """The candidate sites."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +21,17 @@ def lattice_places(columns: int, rows: int, spacing: float) -> Floats:
     xy = np.empty((columns, rows, 2))
     xy[..., 0], xy[..., 1] = np.arange(columns)[:, None] * spacing, np.arange(rows) * spacing
     return xy.reshape(-1, 2)
+
+
+def first_occurrences(xy: Floats) -> tuple[Ints, Ints]:
+    """Where each place first occurs, in the order given, and the place of each row."""
+    places = np.ascontiguousarray(xy).view(np.complex128).ravel()
+    order = np.argsort(places, kind="stable")
+    opens = np.append(True, np.diff(places[order]) != 0)[: len(xy)]
+    leader = np.empty(len(xy), np.int64)
+    leader[order] = order[opens][opens.cumsum() - 1]
+    is_first = leader == np.arange(len(xy))
+    return np.flatnonzero(is_first), (is_first.cumsum() - 1)[leader]
 
 
 def _repeats(xy: Floats) -> bool:
@@ -42,6 +55,8 @@ class Sites:
     frame: Frame = field(default_factory=Frame)
     ids: NDArray[np.object_] | None = None  # the user's own names, as text
     abstract: bool = False  # a lattice like the paper's, which stands for no real ground
+    columns: Mapping[str, NDArray[Any]] = field(default_factory=dict)  # the user's own, by header
+    rows: NDArray[np.integer] | None = None  # each site's row in `columns`; left out, its own
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "xy", np.ascontiguousarray(self.xy, dtype=float))
@@ -54,6 +69,11 @@ class Sites:
         if self.ids is not None:
             object.__setattr__(self, "ids", np.asarray(self.ids, dtype=object))
             require(self.ids.shape == (len(self),), f"ids must name each of {len(self):,} sites")
+        for name, column in self.columns.items():
+            require(
+                self.rows is not None or len(column) == len(self),
+                f"the column {name!r} must have a value for each of {len(self):,} sites",
+            )
 
     @classmethod
     def lattice(cls, columns: int, rows: int, spacing: float = 1.0) -> "Sites":
@@ -70,6 +90,11 @@ class Sites:
     def names(self, index: Ints) -> list[str]:
         """Stable IDs: the user's, or else the site's number among the candidates."""
         return [f"S{i + 1}" if self.ids is None else str(self.ids[i]) for i in index]
+
+    def attributes(self, index: Ints) -> dict[str, NDArray[Any]]:
+        """Some sites' cells in the user's own columns: numbers, or text as it was typed."""
+        rows = index if self.rows is None else self.rows[index]
+        return {name: np.asarray(column)[rows] for name, column in self.columns.items()}
 
     def locate(self, xy: Floats) -> Ints:
         """The candidate at each place, or -1. A file's rounding of coordinates is forgiven."""

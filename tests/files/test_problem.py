@@ -102,17 +102,6 @@ def test_polygons_and_buffers_in_another_crs_agree_with_shapely():
     assert (problem.open_sites[0] == clear).all()
 
 
-def test_raster_with_nodata_and_oblong_cells(tmp_path):
-    rasterio = pytest.importorskip("rasterio")
-    band, path = np.array([[1, 1, 1, 2], [1, 1, 1, 0]], "uint8"), tmp_path / "c.tif"
-    transform = rasterio.Affine(10, 0, 155_000, 0, -30, 463_000)
-    with rasterio.open(path, "w", "GTiff", 4, 2, 1, "EPSG:28992", transform, "uint8", 0) as file:
-        file.write(band, 1)
-    problem = load({"file": path}, {"where": {"class": 1}, "edge_buffer": 6})
-    assert problem.sites.xy[-1].tolist() == [155_025, 462_955]
-    assert np.flatnonzero(problem.open_sites[0]).tolist() == [0, 1, 4, 5]
-
-
 def test_the_target_keeps_sites_below_a_correlation():
     problem = load(target={"point": [0, 0], "correlation": 0.2})
     assert (problem.open_sites[0] == (np.exp(-np.hypot(*problem.sites.xy.T) / 3) < 0.2)).all()
@@ -186,7 +175,7 @@ def test_required_sites_by_id_or_place():
     sites = {"file": pd.DataFrame({"id": [5, 6, 7], "x": [1, 2, 3], "y": 0})}
     required = [np.int64(7), "5", list(np.array([2, 0]))]
     assert load(sites, {"required": required}).samples[0].required == (2, 0, 1)
-    with pytest.raises(DesignoptError, match="row 2: the ID '5' is empty or names another"):
+    with pytest.raises(DesignoptError, match="row 2: the id '5' names another place too, in row 1"):
         load({"file": sites["file"].assign(id=5), "id": "id"})
 
 

@@ -1,3 +1,7 @@
+from datetime import date, datetime
+
+import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -5,16 +9,15 @@ from designopt import DesignoptError
 from designopt.files.tables import reading
 
 
-@pytest.fixture(params=["small", "large"])
+@pytest.fixture(params=["short", "long"])
 def read(request, tmp_path, monkeypatch):
-    """Small files go through the csv module and large ones through pandas: both must agree."""
+    """A long file's numbers are parsed as it is read, and a short one's later: both must agree."""
+    if request.param == "long":
+        monkeypatch.setattr(reading, "LONG", 0)
 
-    def read(text, *columns, encoding="utf-8"):
-        content = text.encode(encoding)
-        if request.param == "large":
-            monkeypatch.setattr(reading, "SMALL", len(content) - 2)
-        (tmp_path / "t.csv").write_bytes(content)
-        return reading.read_table(tmp_path / "t.csv", *columns, text=["id"])
+    def read(text, *columns, encoding="utf-8", stated=None):
+        (tmp_path / "t.csv").write_bytes(text.encode(encoding))
+        return reading.read_table(tmp_path / "t.csv", *columns, text=["id"], encoding=stated)
 
     return read
 
@@ -69,11 +72,14 @@ def test_date_times_an_hour_apart(read, cells):
     assert values == pytest.approx([20921 - 1 / 24, 20921], abs=1e-9) and kind == "datetime"
 
 
-def test_serial_dates_are_numbers_and_never_pass_for_dates(read):
-    table = read("id,date\na,46510\nb,46514\n", "date")
-    assert table.times("date")[1] == "number"
+def test_serial_dates_are_dates_where_dates_are_expected(read):
+    table = read("time,date,day\n46510,46510,3\n46514,46514.25,4\n", "date")
+    monday = (date(2027, 5, 3) - date(1970, 1, 1)).days
+    assert table.times("date")[0].tolist() == [monday, monday + 4.25]
+    assert table.times("time", "date")[0].tolist() == [monday, monday + 4]
+    assert table.times("time")[1] == "number"
     with pytest.raises(DesignoptError, match=r"row 2.*a number, not a date"):
-        table.times("date", "date")
+        table.times("day", "date")
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
@@ -82,19 +88,53 @@ def test_unicode_text_from_excel(read, encoding):
     assert (table.text("id").tolist(), table.numbers("x").tolist()) == (["Třeboň", "林"], [1.5, 2])
 
 
-def test_a_legacy_encoding_is_read_until_a_cell_that_is_used_would_be_wrong(read):
-    text = "id;x (µm);cover;höhe\na;1,5;pré;1\nb;2;heath;2\n"
-    table = read(text, "id", "x", encoding="cp1252")
-    assert (table.text("id").tolist(), table.numbers("x").tolist()) == (["a", "b"], [1.5, 2])
-    for use in table.text, lambda column: table.matches(column, ["heath"]):
-        with pytest.raises(DesignoptError, match="row 2: cover is not UTF-8"):
-            use("cover")
-    with pytest.raises(DesignoptError, match="header is not UTF-8"):
-        table.numbers("höhe")
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("word", ["Forêt", "ß", "½ m²", "Étang d\u2019Åsa", "°"])
+def test_text_is_read_in_the_encodings_that_excel_saves(read, encoding, word):
+    table = read(f"id;höhe\n{word};1,5\n", "id", "höhe", encoding=encoding)
+    assert (table.text("id").tolist(), table.numbers("höhe").tolist()) == ([word], [1.5])
+
+
+def test_any_other_encoding_is_named(read, caplog):
+    text = "id,x\nTřeboň,1\n"
+    assert read(text, "id", encoding="cp1250", stated="cp1250").text("id")[0] == "Třeboň"
+    assert not caplog.text
+    read(text, "id", encoding="cp1250")
+    assert "read as Windows-1252, as in 'Tøeboò'" in caplog.text
+    with pytest.raises(DesignoptError, match="is not UTF-8 text"):
+        read(text, "id", encoding="cp1250", stated="utf-8")
+
+
+def test_numbers_keep_every_digit(read):
+    values = np.random.default_rng(0).normal(5e5, 1e5, 200).tolist()
+    table = read("id,x\n" + "".join(f"a,{value!r}\n" for value in values), "x")
+    assert table.numbers("x").tolist() == values
+
+
+@pytest.mark.parametrize("code", ["-9999", "-999.0", "99999", "-3.4e38", "65535", "-99.9"])
+def test_codes_for_no_data_are_refused_with_their_rows(read, code):
+    table = read(f"id,x\na,113\nb,{code}\nc,1839\nd,640\ne,{code}\n", "x")
+    with pytest.raises(DesignoptError, match=r"rows 3, 6: x is .*a code for no data"):
+        table.numbers("x")
+
+
+@pytest.mark.parametrize("values", [[113, 640, 999, 420], [-300, -99, 5, 80], [1, 2, 3, 5000]])
+def test_real_values_are_no_codes(values):
+    assert reading.read_table(pd.DataFrame({"x": values}), "x").numbers("x").tolist() == values
+
+
+def test_a_workbook_gives_ids_and_dates_as_it_shows_them(tmp_path):
+    book = openpyxl.Workbook()
+    for row in ["id", "day"], [7, datetime(2027, 5, 3)]:
+        book.active.append(row)
+    book.active["A2"].number_format = "000"
+    book.save(tmp_path / "t.xlsx")
+    table = reading.read_table(tmp_path / "t.xlsx", "id")
+    assert (table.text("id")[0], table.text("day")[0]) == ("007", "2027-05-03")
 
 
 def test_an_open_quote_does_not_swallow_rows(read):
-    with pytest.raises(DesignoptError, match=r"never closes|inside string"):
+    with pytest.raises(DesignoptError, match="row 2 opens a quote"):
         read('id,x,note\na,1,"big oak\nb,2,\nc,3,\n', "id", "x")
 
 
@@ -122,7 +162,7 @@ def test_true_numbers_stay_so_beside_decimal_commas(tmp_path):
         ("t.csv", b"", "is empty"),
         ("t.csv", b"PK\x03\x04\x00\x00", "not a table in text"),
         ("t.csv", b"id,xx\n", "did you mean 'xx'"),
-        ("t.csv", b"id,x\na,1,5\n", "row 2 has more cells"),
+        ("t.csv", b"id,x\na,1,5\n", "row 2: there are more cells"),
         ("t.xlsx", b"id,x\n", "not an xlsx workbook"),
         ("t.xls", b"", "save it as .xlsx"),
         ("t.gpkg", b"CREATE TABLE t ( id x )", "not read as a table"),

@@ -1,20 +1,29 @@
-"""Vector layers: GeoJSON, GeoPackage, shapefiles and GeoDataFrames."""
+"""Vector layers: GeoJSON, GeoPackage, shapefiles, KML, GPX and GeoDataFrames."""
 
 import logging
-import warnings
+import shutil
+import zlib
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
 from typing import Any
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
-from designopt.files.gis.damage import check_whole
+from designopt.files.gis.drivers import read_with_gdal
+from designopt.files.gis.geojson import read_geojson
 from designopt.files.tables.reading import LAYERS, frame_table
 from designopt.files.tables.table import Table, listing
+from designopt.files.tables.text import reading
 from designopt.model.arrays import Floats, Ints, Mask
 from designopt.model.errors import DesignoptError, require
-from designopt.model.geo.frame import parse_crs
+from designopt.model.geo.frame import own_crs, parse_crs
+from designopt.model.limits import check_limit
+
+MAX_UNZIPPED = 4_000_000_000  # bytes
+
+_ARCHIVES = (".zip", ".kmz")
 
 log = logging.getLogger("designopt")
 
@@ -30,6 +39,13 @@ class Layer:
     def take(self, rows: Mask) -> "Layer":
         return Layer(self.table.take(rows), self.shapes[rows], self.crs)
 
+    @property
+    def dimension(self) -> int:
+        """2 if any feature is a polygon, else 1 if any is a line, else 0."""
+        import shapely
+
+        return int(shapely.get_dimensions(self.shapes).max())
+
     def points(self) -> tuple[Floats, Ints]:
         """The coordinates of a layer of points, and the feature that each belongs to."""
         import shapely
@@ -39,12 +55,18 @@ class Layer:
 
 
 def is_layer(source: Any) -> bool:
-    if isinstance(source, Path):
-        return source.suffix.lower() in LAYERS
+    if isinstance(source, str | Path):
+        return Path(source).suffix.lower() in LAYERS
     return hasattr(source, "to_crs")
 
 
-def read_layer(source: Any, key: str, name: str | None = None, crs: str | None = None) -> Layer:
+def read_layer(
+    source: Any,
+    key: str,
+    name: str | None = None,
+    crs: str | None = None,
+    encoding: str | None = None,
+) -> Layer:
     """Read the layer that `key` names. A stated `crs` takes the place of the file's own."""
     import shapely
 
@@ -52,17 +74,21 @@ def read_layer(source: Any, key: str, name: str | None = None, crs: str | None =
         is_layer(source),
         f"{key}.file must be a GIS layer ({', '.join(LAYERS)}) or a GeoDataFrame",
     )
-    is_file = isinstance(source, Path)
-    label, features = (str(source), _open(source, key, name)) if is_file else (key, source)
-    require(hasattr(features, "geometry"), f"{label} holds no shapes")
-    table = frame_table(features.drop(columns=features.geometry.name), label)
-    shapes = shapely.force_2d(features.geometry.to_numpy())
+    if isinstance(source, str | Path):
+        label = str(source)
+        attributes, shapes, system = _read_file(Path(source), key, name, encoding)
+    else:
+        require(hasattr(source, "geometry"), f"{key} holds no shapes")
+        label, attributes = key, source.drop(columns=source.geometry.name)
+        shapes, system = source.geometry.to_numpy(), source.crs
+    table = frame_table(attributes, label)
+    shapes = shapely.force_2d(np.array(shapes, object))
     drawn = shapely.get_num_coordinates(shapes) > 0
     require(drawn.any(), f"{label} holds no shapes that can be read")
     if not drawn.all():
         rows = listing([str(row) for row in table.rows[~drawn]])
         log.warning(f"{label}: these rows have no shape, and are left out: {rows}")
-    layer = Layer(table, shapes, crs or _own_crs(features.crs)).take(drawn)
+    layer = Layer(table, shapes, crs or own_crs(system)).take(drawn)
     xy = shapely.get_coordinates(layer.shapes)
     require(np.isfinite(xy).all(), f"{label} has coordinates that are not finite numbers")
     if crs is None and layer.crs and parse_crs(layer.crs).is_geographic:
@@ -74,32 +100,42 @@ def read_layer(source: Any, key: str, name: str | None = None, crs: str | None =
     return layer
 
 
-def _open(path: Path, key: str, name: str | None) -> Any:
-    import pyogrio
-    from pyogrio.errors import DataLayerError, DataSourceError
-    from shapely.errors import ShapelyError
+def _read_file(path: Path, key: str, name: str | None, encoding: str | None) -> tuple[Any, ...]:
+    if path.suffix.lower() in (".geojson", ".json"):
+        return read_geojson(path, encoding)
+    if path.suffix.lower() not in _ARCHIVES:
+        return read_with_gdal(path, key, name, encoding)
+    with TemporaryDirectory() as folder:
+        inner = _unzip(path, key, name, Path(folder))
+        try:
+            return _read_file(inner, key, None if name == inner.stem else name, encoding)
+        except DesignoptError as error:
+            raise DesignoptError(str(error).replace(folder, str(path))) from None
 
+
+def _unzip(path: Path, key: str, name: str | None, folder: Path) -> Path:
+    """Unpack an archive's one GIS file, or the one called `name`, with its sidecars."""
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # GDAL's remarks on fields that we may never use
-            names = [str(layer) for layer, shape in pyogrio.list_layers(path) if shape]
-            require(names, f"{path} holds no shapes; a shapefile needs its .shp and .shx, whole")
+        with reading(path), ZipFile(path) as archive:
+            members = {PurePosixPath(m.filename.replace("\\", "/")): m for m in archive.infolist()}
+            files = [
+                file
+                for file in members
+                if file.suffix.lower() in set(LAYERS) - set(_ARCHIVES)
+                and not file.name.startswith("._")  # macOS adds one of these for every file
+            ]
+            require(files, f"{path} holds no GIS file, such as a shapefile")
+            chosen = [file for file in files if len(files) == 1 or name in (file.stem, file.name)]
             require(
-                name in names if name else len(names) == 1,
-                f"{path} has the layers {listing(names)}; set {key}.layer to one of them",
+                len(chosen) == 1,
+                f"{path} holds {listing([file.name for file in files])}; set {key}.layer to one",
             )
-            layer = name or names[0]
-            check_whole(path, layer)
-            return pyogrio.read_dataframe(path, layer=layer, on_invalid="fix")
-    except UnicodeDecodeError:
-        raise DesignoptError(f"{path} has text that is not UTF-8; save it again as UTF-8") from None
-    except (DataSourceError, DataLayerError, ShapelyError, BadZipFile, ValueError) as error:
-        reason = str(error).split(";")[0]
-        raise DesignoptError(f"{path} cannot be read as a GIS layer: {reason}") from None
-
-
-def _own_crs(crs: Any) -> str | None:
-    # A GeoPackage with no CRS gives a stand-in that is named as undefined.
-    if crs is None or crs.is_engineering or crs.name.lower().startswith("undefined"):
-        return None
-    return crs.to_string()
+            parts = [f for f in members if f.suffix and f == chosen[0].with_suffix(f.suffix)]
+            size = sum(members[part].file_size for part in parts)
+            check_limit(size, MAX_UNZIPPED, f"bytes in {path}", "clip the layer to the area")
+            for part in parts:
+                with archive.open(members[part]) as packed, (folder / part.name).open("wb") as file:
+                    shutil.copyfileobj(packed, file)
+    except (BadZipFile, EOFError, RuntimeError, ValueError, zlib.error) as error:
+        raise DesignoptError(f"{path} cannot be unzipped ({error}); name the file inside") from None
+    return folder / chosen[0].name

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 import shapely
 
-from designopt.files.problem.shapes import Shape, segments_of
+from designopt.files.gis.shapes import Overlay, segments_of
 from designopt.model.arrays import Floats
 from designopt.model.errors import require
 from designopt.model.limits import check_limit
@@ -14,7 +14,7 @@ MAX_SEGMENTS = 1_000_000
 TOUCH = 0.01  # metres; without a CRS, a ten-millionth of the network's extent
 
 
-def road_lines(shape: Shape) -> list[Floats]:
+def road_lines(shape: Overlay) -> list[Floats]:
     """Lines from junction to junction. Roads meet at shared vertices, and where one ends on
     another; any other crossing is a bridge."""
     lines = shape.outline[shapely.get_dimensions(shape.outline) == 1]

@@ -19,7 +19,9 @@ from designopt.files.keys.values import (
     Chance,
     Count,
     Crs,
+    Encoding,
     Folded,
+    IdColumn,
     Many,
     Moment,
     Number,
@@ -146,10 +148,15 @@ class ClassKeys(CorrelationKeys):
     prior: Positive | None = None
 
 
-class ShapeKeys(Keys):
+class FileKeys(Keys):
     file: Source = None
     layer: str | None = None
     crs: Crs | None = None
+    encoding: Encoding | None = None
+
+
+class ShapeKeys(FileKeys):
+    band: Whole = 1
     where: Where = {}
     box: Box | None = None
     point: Point | None = None
@@ -198,16 +205,13 @@ class TargetKeys(ShapeKeys):
 Shapes = Many[Annotated[BufferedKeys, short_for("file")]]
 
 
-class SitesKeys(Keys):
+class SitesKeys(FileKeys):
     lattice: Annotated[Many[Whole], Field(min_length=2, max_length=2)] | None = None
     spacing: Positive | None = None
-    file: Source = None
-    layer: str | None = None
     band: Whole = 1
     x: str | None = None
     y: str | None = None
-    id: str | None = None
-    crs: Crs | None = None
+    id: IdColumn | None = None
     where: Where = {}
     within: Shapes = []
     exclude: Shapes = []
@@ -232,6 +236,7 @@ class TimesKeys(CalendarKeys):
     step: Annotated[str, BeforeValidator(str)] | None = None
     values: Annotated[Many[Moment], Field(min_length=1, max_length=MAX_TIMES)] | None = None
     file: Source = None
+    encoding: Encoding | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -302,10 +307,8 @@ class SampleKeys(ClassKeys, RegionKeys, CalendarKeys):
     cost: SampleCostKeys | None = None
 
 
-class ExistingKeys(Keys):
+class ExistingKeys(FileKeys):
     file: Source
-    layer: str | None = None
-    crs: Crs | None = None
 
 
 class TravelKeys(Keys):
@@ -337,12 +340,15 @@ class ProblemKeys(KeysWithSamples):
     delta: Positive | None = None
     prior: Chance | None = None
     features: Many[str] = []
+    log: Many[str] = []
     covariance: Matrix | None = None
     budget: Amount | None = None
     layout: Annotated[Literal["free", "panel"], Folded] = "free"
-    criterion: Annotated[Literal["aeer", "exact"], Folded] | None = None
+    criterion: Annotated[Literal["aeer", "exact", "hedged"], Folded] | None = None
     existing: Annotated[ExistingKeys, short_for("file")] | None = None
     max_per_occasion: Count | None = None
+    currency: str = ""
+    notes: Many[str] = []
     sites: SitesKeys
     times: TimesKeys | None = None
     cost: CostKeys = Field(default_factory=CostKeys.model_construct)

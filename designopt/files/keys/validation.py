@@ -12,6 +12,7 @@ from designopt.files.keys.values import LARGEST
 from designopt.model.design import sample_key
 from designopt.model.errors import DesignoptError
 from designopt.model.limits import MAX_CLASSES
+from designopt.model.sample import COUNTS
 
 MOST_SHOWN = 20
 
@@ -78,6 +79,11 @@ def _suggest(path: tuple[str | int, ...]) -> str:
         for table, annotation in _fields(ProblemKeys).items()
     }
     home = next((place for place, its in homes.items() if its and name in _fields(its)), None)
+    if name in COUNTS:
+        return (
+            "it is one sample's count, and belongs under [T1], [T2] and so on. For a total, set "
+            "budget at the top: each observation costs 1 unless [cost] says otherwise"
+        )
     if guess := get_close_matches(name.lower(), known, 1, 0.8 if home else 0.6):
         return f"did you mean {known[guess[0]]}?"
     return f"it belongs {home}" if home else f"the keys here are {', '.join(_fields(keys))}"

@@ -1,9 +1,10 @@
 """The kinds of value that a problem's keys take."""
 
+import codecs
 from collections.abc import Mapping
 from datetime import date
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, ValidationInfo
@@ -56,8 +57,8 @@ def _source(value: Any, info: ValidationInfo) -> Any:
 
 def _moment(value: Any) -> float | date:
     value = _native(value)
-    if isinstance(value, str):
-        value = cells.moments([value.strip()])[0]
+    if isinstance(value, str) or cells.COMPACT_DATE.fullmatch(str(value)):
+        value = cells.moments([str(value).strip()])[0]
     need(getattr(value, "tzinfo", None) is None, "must be a clock time with no UTC offset")
     if isinstance(value, date):
         return value
@@ -66,6 +67,19 @@ def _moment(value: Any) -> float | date:
         f"must be a finite number or a date such as 2027-05-03, not {value}",
     )
     return float(value)
+
+
+def _encoding(name: str) -> str:
+    try:
+        b"\0\0\0\0".decode(name)
+    except (LookupError, ValueError):
+        raise ValueError(f'must be the name of one, such as "cp1250", not {name!r}') from None
+    return codecs.lookup(name).name
+
+
+def _id_column(value: Any) -> Any:
+    need(value is False or isinstance(value, str), "must be a column's name, or false")
+    return value
 
 
 def _weekday(value: Any) -> int:
@@ -121,6 +135,8 @@ Span = Annotated[Many[Moment], AfterValidator(_span)]
 Weekday = Annotated[int, PlainValidator(_weekday)]
 Price = Annotated[float | str, PlainValidator(_price)]
 Crs = Annotated[str, BeforeValidator(crs_text)]
+Encoding = Annotated[str, AfterValidator(_encoding)]
+IdColumn = Annotated[str | Literal[False], PlainValidator(_id_column)]
 Site = Annotated[str | list[float], PlainValidator(_site)]
 Where = dict[str, Many[Any]]
 Folded = BeforeValidator(lambda name: cells.plain(name).replace("é", "e"))

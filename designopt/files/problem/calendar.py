@@ -11,7 +11,7 @@ import numpy as np
 
 from designopt.files.designs import TIME
 from designopt.files.keys.schema import CalendarKeys, SampleKeys, TimesKeys
-from designopt.files.tables.cells import days
+from designopt.files.tables.cells import days, serial_date
 from designopt.files.tables.reading import read_table
 from designopt.files.tables.table import Table
 from designopt.model.arrays import Floats, Ints, Mask
@@ -74,7 +74,7 @@ def read_calendar(keys: TimesKeys | None) -> Calendar:
     if keys is None:
         return Calendar(Times())
     if keys.file is not None:
-        table = read_table(keys.file, TIME, label="times.file")
+        table = read_table(keys.file, TIME, label="times.file", encoding=keys.encoding)
         require(len(table), f"{table.label} lists no times")
         check_limit(len(table.values(TIME)), MAX_TIMES, f"times in {table.label}", "list fewer")
         values, kind = table.times(TIME)
@@ -107,6 +107,8 @@ def _kind(values: Floats, dated: bool) -> TimeKind:
 
 
 def _values(key: str, moments: Sequence[Moment], dated: bool) -> list[float]:
+    if dated:
+        moments = [serial_date(str(moment)) or moment for moment in moments]
     for moment in moments:
         require(
             isinstance(moment, date) == dated,
@@ -130,7 +132,7 @@ def _series(key: str, start: Moment, pace: str, count: int | None, end: Moment |
         last = _values(f"{key}.end", [end], dated)[0] + _rest_of_day(end)
         require(first <= last, f"{key}.end is before {key}.start")
         step = size * (28 * _MONTHS[unit] if unit in _MONTHS else _SECONDS[unit] / SECONDS_A_DAY)
-        check_limit((last - first) / step, MAX_TIMES, f"times in {key}", "use a longer times.step")
+        check_limit((last - first) / step, MAX_TIMES, "times", "use a longer times.step")
         count = int((last - first) / step + 1e-9) + 1
     steps: Floats = np.arange(count or 0, dtype=np.float64) * size
     if not dated:

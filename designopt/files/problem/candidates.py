@@ -1,26 +1,39 @@
-"""Candidate sites with their attributes, from a lattice, a table or a layer of points."""
+"""Candidate sites with their attributes, from a lattice, a table, a layer or a raster."""
 
+import logging
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from designopt.files.gis.layers import is_layer, read_layer
+from designopt.files.gis.bands import MAX_CELLS, CellMask, ClassBand
+from designopt.files.gis.layers import Layer, is_layer, read_layer
+from designopt.files.gis.rasters import is_raster, open_raster
 from designopt.files.keys.schema import SitesKeys
-from designopt.files.tables.coordinates import X, Y, frame_for, named_like_degrees, read_xy
+from designopt.files.problem.ids import IDS, read_ids
+from designopt.files.tables.coordinates import (
+    X,
+    Y,
+    frame_for,
+    named_like_degrees,
+    read_xy,
+    xy_columns,
+)
 from designopt.files.tables.filters import select
 from designopt.files.tables.reading import read_table
-from designopt.files.tables.table import Table
+from designopt.files.tables.table import Column, Table, listing
 from designopt.model.arrays import Floats, Ints, Mask
 from designopt.model.errors import DesignoptError, require
 from designopt.model.geo.frame import Frame
-from designopt.model.geo.lines import nearest_point
-from designopt.model.sites import Sites, lattice_places
+from designopt.model.limits import MAX_SITES, check_limit
+from designopt.model.sites import Sites, first_occurrences, lattice_places
 
-IDS = ("site id", "id", "site", "code", "station id", "station", "plot", "name")
-RASTERS = (".tif", ".tiff", ".asc", ".img")
+if TYPE_CHECKING:
+    from designopt.files.gis.shapes import Overlay
+
+log = logging.getLogger("designopt")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +42,9 @@ class Candidates:
 
     sites: Sites
     table: Table | None = None
-    site: Ints | None = None
-    row: Ints | None = None
+    site: Ints | None = None  # left out: one pair for each site, in order
+    row: NDArray[np.integer] | None = None
+    ground: Callable[[Mask], "Overlay | CellMask"] | None = None  # of some rows, if they have area
 
     def attributes(self, key: str) -> Table:
         if self.table is None:
@@ -39,101 +53,139 @@ class Candidates:
 
     def by_site(self, key: str, values: NDArray[Any]) -> NDArray[Any]:
         """Each site's value, from a value for each row. Rows at one place must agree."""
-        table, linked = self.attributes(key), values[self.row]
-        result = np.empty(len(self.sites), values.dtype)
-        result[self.site] = linked
-        assert self.site is not None and self.row is not None
-        if (differs := result[self.site] != linked).any():
-            link = differs.argmax()
-            other = table.rows[self.row[self.site == self.site[link]][-1]]
+        table, result = self.attributes(key), values[self.sites.rows]
+        if self.site is None or self.row is None:
+            return result
+        if (differs := result[self.site] != values[self.row]).any():
+            site, row = self.site[differs][0], self.row[differs][0]
+            first = self.row[self.site == site][0]
+            x, y = self.sites.xy[site]
             raise DesignoptError(
-                f"{table.place(self.row[link])} and row {other} are the same place, but "
-                f"differ in what {key} reads (one place in two classes?); delete one"
+                f"{table.place(first)} and row {table.rows[row]} "
+                f"{'overlap' if self.ground else 'are the same place'} (x = {x:.10g}, "
+                f"y = {y:.10g}), but differ in what {key} reads (one place in two classes?); "
+                f"{'cut one out of the other' if self.ground else 'delete one'}"
             )
         return result
 
-    def near_edge(self, rows: Mask, among: Mask, distance: float) -> Mask:
-        """Which sites of `among` lie within `distance` of the edge of the class in `rows`."""
-        return near_outsiders(self.sites, self.by_site("edge_buffer", rows), distance)[among]
 
-
-def near_outsiders(sites: Sites, region: Mask, distance: float) -> Mask:
-    """Sites of a region within `distance` of its edge, taken as halfway to the next candidate."""
-    near = np.zeros(len(sites), bool)
-    if region.any() and not region.all():
-        inner, outer = sites.points[region], sites.points[~region]
-        gap, outsider = nearest_point(inner, outer, 2 * distance)
-        found = gap < np.inf
-        step = np.full(len(outer), np.inf)
-        np.minimum.at(step, outsider[found], gap[found])
-        gap[found] -= step[outsider[found]] / 2
-        near[region] = gap <= distance * (1 + 1e-9)
-    return near
-
-
-def read_candidates(keys: SitesKeys) -> Candidates:
+def read_candidates(keys: SitesKeys, class_columns: Collection[str] = ()) -> Candidates:
+    """`class_columns` tell the classes apart, so that no class's small polygons are passed over."""
     if keys.lattice:
         require(not keys.where, "sites.where needs sites.file, not a lattice")
         xy = lattice_places(keys.lattice[0], keys.lattice[1], keys.spacing or 1)
         frame = frame_for(xy, keys.crs or "planar", "sites.lattice")
         return Candidates(Sites(xy, frame, abstract=True))
-    if isinstance(keys.file, Path) and keys.file.suffix.lower() in RASTERS:
-        from designopt.files.problem.rasters import raster_candidates
+    if is_raster(keys.file):
+        return _from_raster(keys)
+    if not is_layer(keys.file):
+        return _from_table(keys, class_columns)
+    layer = read_layer(keys.file, "sites", keys.layer, keys.crs, keys.encoding)
+    layer = layer.take(select(layer.table, "sites.where", keys.where))
+    if layer.dimension:
+        return _from_shapes(layer, keys.spacing, class_columns)
+    xy, row = layer.points()
+    frame = frame_for(xy, layer.crs, layer.table.label)
+    return _from_points(layer.table, row, xy, frame, keys, class_columns)
 
-        return raster_candidates(keys)
-    if is_layer(keys.file):
-        from designopt.files.problem.polygons import holds_polygons, polygon_candidates
 
-        layer = read_layer(keys.file, "sites", keys.layer, keys.crs)
-        layer = layer.take(select(layer.table, "sites.where", keys.where))
-        if holds_polygons(layer):
-            return polygon_candidates(layer, keys.spacing)
-        xy, row = layer.points()
-        return _from_rows(layer.table, row, xy, frame_for(xy, layer.crs, layer.table.label), keys)
+def _from_table(keys: SitesKeys, class_columns: Collection[str]) -> Candidates:
     x, y = keys.x or X, keys.y or Y
-    table = read_table(keys.file, x, y, text=[keys.id] if keys.id else IDS, label="sites.file")
+    table = read_table(keys.file, x, y, text=IDS, label="sites.file", encoding=keys.encoding)
     require(len(table), f"{table.label} lists no sites")
     if keys.where:
         table = table.take(select(table, "sites.where", keys.where))
     xy = read_xy(table, x, y)
     frame = frame_for(xy, keys.crs, table.label, named=named_like_degrees(table, x, y))
-    return _from_rows(table, np.arange(len(table)), xy, frame, keys)
+    row = np.arange(len(table))
+    return _from_points(table, row, xy, frame, keys, class_columns, xy_columns(table, x, y))
 
 
-def distinct_places(xy: Floats) -> tuple[Ints, Ints]:
-    """Where each place first occurs, in the order given, and the place of each row."""
-    places = np.ascontiguousarray(xy).view(np.complex128).ravel()
-    order = np.argsort(places, kind="stable")
-    opens = np.append(True, np.diff(places[order]) != 0)
-    leader = np.empty(len(xy), np.int64)
-    leader[order] = order[opens][opens.cumsum() - 1]
-    is_first = leader == np.arange(len(xy))
-    return np.flatnonzero(is_first), (is_first.cumsum() - 1)[leader]
-
-
-def _from_rows(table: Table, row: Ints, xy: Floats, frame: Frame, keys: SitesKeys) -> Candidates:
+def _from_points(
+    table: Table,
+    row: Ints,
+    xy: Floats,
+    frame: Frame,
+    keys: SitesKeys,
+    class_columns: Collection[str],
+    coordinates: Iterable[Column] = (),
+) -> Candidates:
     require(
         keys.spacing is None,
         f"sites.spacing lays a grid, but {table.label} lists its sites; "
         "to keep sites apart, use sites.min_distance",
     )
-    first, site = distinct_places(xy)
-    return Candidates(Sites(xy[first], frame, _ids(table, row[first], keys.id)), table, site, row)
+    first, site = first_occurrences(xy)
+    header, ids = read_ids(table, row[first], keys.id, class_columns)
+    columns = _own_columns(table, [header, *map(table.find, coordinates)])
+    return Candidates(Sites(xy[first], frame, ids, False, columns, row[first]), table, site, row)
 
 
-def _ids(table: Table, rows: Ints, stated: str | None) -> NDArray[np.object_] | None:
-    """The stated column, or else the first that is named like IDs and tells all sites apart."""
-    for column in [stated] if stated else filter(table.find, IDS):
-        ids = table.text(column)[rows]
-        if len(set(ids) - {""}) == len(ids):
-            return ids
-        if stated:
-            seen = {""}
-            for name, row in zip(ids, rows, strict=True):
-                require(
-                    name not in seen,
-                    f"{table.place(row)}: the ID {name!r} is empty or names another place too; "
-                    "give each site its own, or leave out sites.id",
-                )
-                seen.add(name)
-    return None
+def _from_shapes(layer: Layer, spacing: float | None, class_columns: Collection[str]) -> Candidates:
+    import shapely
+
+    from designopt.files.gis.grids import along_lines, in_polygons
+    from designopt.files.gis.shapes import Overlay, single_parts
+
+    table, kind = layer.table, "polygon" if layer.dimension == 2 else "line"
+    require(
+        layer.crs is not None,
+        f'{table.label} does not say what CRS it is in; set sites.crs, or crs = "planar" for '
+        "plain x, y",
+    )
+    if spacing is None:
+        raise DesignoptError(f"{table.label} holds {kind}s; set sites.spacing to lay sites in them")
+    table.check(
+        shapely.get_dimensions(layer.shapes) == layer.dimension,
+        f"the shape is not a {kind} like the others; filter it out with sites.where",
+    )
+    frame = frame_for(shapely.get_coordinates(layer.shapes), layer.crs, table.label)
+    shapes = shapely.make_valid(layer.shapes, method="structure", keep_collapsed=False)
+
+    def ground(rows: Mask) -> Overlay:
+        return Overlay(single_parts(shapes[rows]), frame.crs, frame)
+
+    if kind == "line":
+        xy, row = along_lines(shapes, frame, spacing)
+    else:
+        kinds = table.groups(filter(table.find, class_columns))
+        xy, row = in_polygons(shapes, frame, spacing, kinds)
+    require(len(xy), f"the {kind}s of {table.label} have no extent; draw them again")
+    first, site = first_occurrences(xy)
+    sites = Sites(xy[first], frame, columns=_own_columns(table), rows=row[first])
+    return Candidates(sites, table, site, row, ground if kind == "polygon" else None)
+
+
+def _from_raster(keys: SitesKeys) -> Candidates:
+    with open_raster(keys.file, "sites.crs", keys.crs) as raster:
+        frame, band = raster.frame("sites.crs"), ClassBand.read(raster, keys.band, "sites.band")
+        middle = np.add([[0, 1, 0], [0, 0, 1]], np.reshape(band.cells.shape[::-1], (2, 1)) / 2 - 1)
+        corner, *beside = frame.measure(raster.places(*middle))
+        cell = np.linalg.norm(beside - corner, axis=1)
+        skip_x, skip_y = np.clip(np.rint((keys.spacing or 0) / cell), 1, MAX_CELLS).tolist()
+        thinned = np.s_[:: int(skip_y), :: int(skip_x)]
+        table = band.classes
+        wanted = select(table, "sites.where", keys.where)
+        valid = band.holding(wanted)[thinned]
+        check_limit(
+            valid.sum(), MAX_SITES, f"sites in {table.label}", "thin them with sites.spacing"
+        )
+        down, across = (index.astype(np.int32) for index in np.nonzero(valid))
+        xy = raster.places(across * int(skip_x), down * int(skip_y))
+    values = table.columns[0]
+    row = np.searchsorted(values, band.cells.data[thinned][valid])
+    if (lost := wanted & (np.bincount(row, minlength=len(values)) == 0)).any():
+        classes = listing(table.text("class")[lost].tolist())
+        log.warning(f"sites.spacing leaves no cell of class {classes}; a finer one would")
+    row = row.astype(np.min_scalar_type(len(values)))
+    return Candidates(
+        Sites(xy, frame, columns=_own_columns(table), rows=row),
+        table,
+        row=row,
+        ground=lambda rows: CellMask(band.holding(rows), band.transform, frame.crs, frame, False),
+    )
+
+
+def _own_columns(table: Table, used: Collection[str | None] = ()) -> dict[str, NDArray[Any]]:
+    pairs = zip(table.headers, table.columns, strict=True)
+    return {header: column for header, column in pairs if header and header not in used}

@@ -2,17 +2,18 @@
 
 import numpy as np
 
-from designopt.files.designs import read_places, read_samples, read_times
-from designopt.files.gis.layers import is_layer, read_layer
+from designopt.files.designs import read_samples, read_times
+from designopt.files.gis.layers import is_layer
+from designopt.files.gis.nearness import check_near
+from designopt.files.gis.points import Points, read_points
 from designopt.files.keys.schema import ExistingKeys, ProblemKeys
-from designopt.files.tables.coordinates import X, Y, may_be_degrees, read_xy
+from designopt.files.tables.coordinates import X, Y, may_be_degrees
 from designopt.files.tables.filters import matching
-from designopt.files.tables.reading import read_table
 from designopt.files.tables.table import Table
 from designopt.model.arrays import Floats, Ints
 from designopt.model.design import Design
 from designopt.model.errors import require
-from designopt.model.geo.frame import Frame, is_planar, reproject
+from designopt.model.geo.frame import WGS84, is_planar, reproject
 from designopt.model.limits import MAX_OBSERVATIONS, check_limit
 from designopt.model.sites import Sites
 from designopt.model.times import Times
@@ -20,43 +21,51 @@ from designopt.model.times import Times
 FAR = 1000  # no site this near the origin: small coordinates are then unlikely to be the sites'
 
 
-def read_existing(keys: ProblemKeys, sites: Sites, times: Times) -> Design:
+def read_existing(keys: ProblemKeys, sites: Sites, times: Times) -> tuple[Design, Floats | None]:
+    """The observations, and their values where the table has a column for each feature."""
     if (own := keys.existing) is None:
-        return Design.empty()
-    table, xy = _read_places(own, keys, sites.frame)
-    if own.crs is None and not sites.frame.geographic and may_be_degrees(xy):
+        return Design.empty(), None
+    x = (keys.sites.x, *X) if keys.sites.x else X
+    y = (keys.sites.y, *Y) if keys.sites.y else Y
+    points = read_points(
+        own.file, "existing", x=x, y=y, layer=own.layer, crs=own.crs, encoding=own.encoding
+    )
+    table, values = points.table, None
+    check_limit(len(table), MAX_OBSERVATIONS, f"rows in {table.label}", "thin them")
+    if keys.features and all(map(table.find, keys.features)):
+        values = np.column_stack([table.numbers(name, missing=True) for name in keys.features])
+    return Design(
+        _samples(table, keys), _places(own, points, sites), read_times(table, times)
+    ), values
+
+
+def _places(own: ExistingKeys, points: Points, sites: Sites) -> Floats:
+    """The places in the sites' coordinates."""
+    table, xy, frame = points.table, points.xy, sites.frame
+    if points.crs is None and not frame.geographic and not (points.named and frame.crs):
         require(
-            np.abs(sites.xy).max(axis=1).min() < FAR,
+            not may_be_degrees(xy) or np.abs(sites.xy).max(axis=1).min() < FAR,
             f"{table.label} has coordinates that may be longitude and latitude, far from the "
             'sites; set existing.crs to "EPSG:4326" if they are, or to "planar" if they are in '
             "the sites' own",
         )
-    check_limit(len(table), MAX_OBSERVATIONS, f"rows in {table.label}", "thin them")
-    time = read_times(table, times)
-    return Design(_samples(table, keys), xy, time)
-
-
-def _read_places(own: ExistingKeys, keys: ProblemKeys, frame: Frame) -> tuple[Table, Floats]:
-    if is_layer(own.file):
-        layer = read_layer(own.file, "existing", own.layer, own.crs)
-        xy, rows = layer.points()
-        table, crs = layer.table.take(rows), layer.crs
-        require(crs or not frame.crs, f"{table.label} does not say its CRS; set existing.crs")
-    else:
-        x = (keys.sites.x, *X) if keys.sites.x else X
-        y = (keys.sites.y, *Y) if keys.sites.y else Y
-        table, crs = read_table(own.file, x, y, label="existing"), own.crs
-        xy = read_xy(table, x, y) if crs else read_places(table, frame, x, y)
-    if crs is None or is_planar(crs):
-        return table, xy
+    if frame.crs is None:
+        require(
+            is_planar(points.crs),
+            f"{table.label} has a CRS but the sites have none; set sites.crs, or set existing.crs "
+            'to "planar" if both are in the same plain coordinates',
+        )
+        return xy
     require(
-        frame.crs is not None,
-        f"{table.label} has a CRS but the sites have none; set sites.crs, or set existing.crs to "
-        '"planar" if both are in the same plain coordinates',
+        points.crs or not is_layer(own.file),
+        f"{table.label} does not say its CRS; set existing.crs",
     )
-    xy = reproject(xy, crs, frame.crs or crs)
+    crs = points.crs or (WGS84 if points.named and not frame.geographic else frame.crs)
+    crs = frame.crs if is_planar(crs) else crs
+    check_near(xy, crs, sites, table.place)
+    xy = reproject(xy, crs, frame.crs)
     table.check(np.isfinite(xy).all(axis=1), "this is no place in the sites' CRS")
-    return table, xy
+    return xy
 
 
 def _samples(table: Table, keys: ProblemKeys) -> Ints:

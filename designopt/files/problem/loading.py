@@ -4,6 +4,7 @@ import logging
 import math
 import tomllib
 from collections.abc import Mapping
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -14,17 +15,17 @@ from designopt.files.keys.validation import validate
 from designopt.files.problem.calendar import Calendar, read_calendar
 from designopt.files.problem.candidates import read_candidates
 from designopt.files.problem.existing import read_existing
+from designopt.files.problem.masks import Masks
 from designopt.files.problem.parameters import check_classes, read_correlations, read_scenarios
 from designopt.files.problem.pricing import read_prices
-from designopt.files.problem.regions import Regions
 from designopt.files.problem.target import beyond_target, read_setting, read_target
 from designopt.files.problem.travel import read_travel, warn_of_unreachable
-from designopt.files.tables.reading import reading
+from designopt.files.tables.text import reading
 from designopt.model.arrays import Ints, Mask
 from designopt.model.correlation import Correlation
 from designopt.model.errors import DesignoptError, require
 from designopt.model.problem import Problem
-from designopt.model.sample import COUNTS, Sample, all_of
+from designopt.model.sample import COUNTS, Sample
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -42,9 +43,12 @@ def load_problem(
         return _build(validate(source, Path(folder or ".")))
     path = Path(source)
     with reading(path):
-        text = path.read_text(encoding="utf-8-sig")
+        content = path.read_bytes()
     try:
-        problem = _build(validate(tomllib.loads(text), Path(folder or path.parent)))
+        keys = validate(tomllib.loads(content.decode("utf-8-sig")), Path(folder or path.parent))
+        problem = _build(keys)
+    except UnicodeDecodeError:
+        raise DesignoptError(f"{path} is not UTF-8, as TOML must be; save it again") from None
     except tomllib.TOMLDecodeError as error:
         raise DesignoptError(
             f"{path} is not valid TOML: {error}. Text goes in straight quotes, decimals take a "
@@ -80,31 +84,35 @@ def _build(keys: ProblemKeys) -> Problem:
     correlations, scenarios = read_correlations(keys), read_scenarios(keys)
     classify = read_setting(keys)
     calendar = read_calendar(keys.times)
-    regions = Regions(read_candidates(keys.sites))
-    existing = read_existing(keys, regions.sites, calendar.times)
+    class_columns = {column for own in keys.samples.values() for column in own.where}
+    masks = Masks(read_candidates(keys.sites, class_columns))
+    existing, existing_values = read_existing(keys, masks.sites, calendar.times)
     known = np.bincount(existing.sample, minlength=len(keys.samples))
     guesses = [case.correlations for case in scenarios] or [correlations]
-    beyond = beyond_target(keys, regions, guesses)
+    beyond = beyond_target(keys, masks, guesses)
     problem = Problem(
-        sites=regions.sites,
-        samples=_samples(keys, correlations, regions, calendar, beyond, known),
+        sites=masks.sites,
+        samples=_samples(keys, correlations, masks, calendar, beyond, known),
         classify=classify,
-        target=read_target(keys, regions, calendar),
+        target=read_target(keys, masks, calendar),
         delta=keys.delta,
         prior=keys.prior or 0.5,
         features=tuple(keys.features),
+        log=tuple(keys.log),
+        notes=tuple(keys.notes),
+        existing_values=existing_values,
         covariance=keys.covariance,
         budget=math.inf if keys.budget is None else keys.budget,
         layout=keys.layout,
         times=calendar.times,
-        prices=read_prices(keys, regions, calendar),
+        prices=read_prices(keys, masks, calendar),
         criterion=keys.criterion,
         existing=existing,
         min_distance=keys.sites.min_distance,
         max_per_occasion=keys.max_per_occasion,
-        travel=read_travel(keys.travel, regions),
+        travel=read_travel(keys.travel, masks),
         scenarios=scenarios,
-        outlines=tuple(regions.outlines),
+        outlines=tuple(masks.outlines),
     )
     if keys.travel is not None and keys.travel.roads is not None:
         warn_of_unreachable(problem)
@@ -114,20 +122,22 @@ def _build(keys: ProblemKeys) -> Problem:
 def _samples(
     keys: ProblemKeys,
     correlations: tuple[Correlation, ...],
-    regions: Regions,
+    masks: Masks,
     calendar: Calendar,
     beyond: list[dict[str, Mask]],
     known: Ints,
 ) -> tuple[Sample, ...]:
-    shared_sites = regions.within("sites.within", keys.sites.within)
-    shared_sites |= regions.exclusions("sites.exclude", keys.sites.exclude)
+    shared_sites = masks.within("sites.within", keys.sites.within)
+    shared_sites |= masks.exclusions("sites.exclude", keys.sites.exclude)
     shared_times = {} if keys.times is None else calendar.rules("times", keys.times)
-    samples = []
+    everywhere, samples = np.ones(len(masks.sites), bool), []
     for index, (key, own) in enumerate(keys.samples.items()):
         edge_buffer = keys.sites.edge_buffer if own.edge_buffer is None else own.edge_buffer
-        region = regions.region(key, own, needed=known[index] < 2)
-        site_rules = region | regions.clear_of_edge(key, own, region, edge_buffer) | shared_sites
-        site_rules |= regions.exclusions(f"{key}.exclude", own.exclude) | beyond[index]
+        if not own.where:
+            masks.check_no_codes(f"{key}.where")
+        region = masks.region(key, own, needed=known[index] < 2)
+        site_rules = region | masks.clear_of_edge(key, own, region, edge_buffer) | shared_sites
+        site_rules |= masks.exclusions(f"{key}.exclude", own.exclude) | beyond[index]
         time_rules = shared_times | calendar.rules(key, own)
         _check_room(key, "site", site_rules, known[index])
         _check_room(key, "time", time_rules, known[index])
@@ -137,10 +147,10 @@ def _samples(
                 own.name,
                 site_rules,
                 time_rules,
-                required=regions.required(f"{key}.required", own.required),
+                required=masks.required(f"{key}.required", own.required),
                 mean=own.mean,
                 prior=own.prior,
-                region=all_of(region, len(regions.sites)),
+                region=reduce(np.logical_and, region.values() or [everywhere]),
                 **{count: getattr(own, count) for count in COUNTS},
             )
         )

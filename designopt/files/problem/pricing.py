@@ -4,7 +4,7 @@ import numpy as np
 
 from designopt.files.keys.schema import CostKeys, ProblemKeys
 from designopt.files.problem.calendar import Calendar
-from designopt.files.problem.regions import Regions
+from designopt.files.problem.masks import Masks
 from designopt.files.tables.table import Table
 from designopt.model.arrays import Floats, Mask
 from designopt.model.errors import DesignoptError
@@ -12,18 +12,19 @@ from designopt.model.prices import Prices
 from designopt.model.sample import all_of
 
 
-def read_prices(keys: ProblemKeys, regions: Regions, calendar: Calendar) -> Prices:
+def read_prices(keys: ProblemKeys, masks: Masks, calendar: Calendar) -> Prices:
     places = [
-        all_of(regions.region(f"cost.at[{number}]", entry), len(regions.sites))
+        all_of(masks.region(f"cost.at[{number}]", entry), len(masks.sites))
         for number, entry in enumerate(keys.cost.at, 1)
     ]
     return Prices(
-        *(_by_site(name, keys, regions, places) for name in ("observation", "site")),
+        *(_by_site(name, keys, masks, places) for name in ("observation", "site")),
         *(_by_time(name, keys.cost, calendar) for name in ("occasion", "surcharge")),
+        currency=keys.currency,
     )
 
 
-def _by_site(name: str, keys: ProblemKeys, regions: Regions, places: list[Mask]) -> float | Floats:
+def _by_site(name: str, keys: ProblemKeys, masks: Masks, places: list[Mask]) -> float | Floats:
     """One row for all samples where they pay alike, and one column where all sites cost alike."""
     stated = [getattr(own.cost, name, None) for own in keys.samples.values()]
     prices = [getattr(keys.cost, name) if price is None else price for price in stated]
@@ -33,8 +34,8 @@ def _by_site(name: str, keys: ProblemKeys, regions: Regions, places: list[Mask])
             continue
         key, row = f"cost.{name}" if own is None else f"{sample}.cost.{name}", price
         if isinstance(price, str):
-            column = _column(key, regions.candidates.attributes(key), price)
-            row = regions.candidates.by_site(key, column)
+            column = _column(key, masks.candidates.attributes(key), price)
+            row = masks.candidates.by_site(key, column)
         for entry, here in zip(keys.cost.at, places, strict=True):
             if getattr(entry, name) is not None:
                 row = np.where(here, getattr(entry, name), row)
@@ -63,7 +64,7 @@ def _by_time(name: str, cost: CostKeys, calendar: Calendar) -> float | Floats:
 
 def _column(key: str, table: Table, column: str) -> Floats:
     try:
-        prices = table.numbers(column)
+        prices = table.numbers(column, codes=False)
         table.check(prices >= 0, f"{column} must be at least 0")
     except DesignoptError as error:
         raise DesignoptError(f"{key}: {error}") from None

@@ -5,13 +5,14 @@ from typing import Literal
 
 import numpy as np
 
+from designopt.files.gis.bands import CellMask
 from designopt.files.keys.schema import ProblemKeys
 from designopt.files.problem.calendar import Calendar, window_times
-from designopt.files.problem.regions import Regions
+from designopt.files.problem.masks import Masks
 from designopt.model.arrays import Mask
 from designopt.model.cases import Target
 from designopt.model.correlation import Correlation
-from designopt.model.errors import require
+from designopt.model.errors import DesignoptError, require
 
 
 def read_setting(keys: ProblemKeys) -> Literal["here", "elsewhere"] | None:
@@ -33,7 +34,7 @@ def read_setting(keys: ProblemKeys) -> Literal["here", "elsewhere"] | None:
     return keys.classify
 
 
-def read_target(keys: ProblemKeys, regions: Regions, calendar: Calendar) -> Target:
+def read_target(keys: ProblemKeys, masks: Masks, calendar: Calendar) -> Target:
     """The cases' own ground and times, under "here"."""
     if (own := keys.target) is None or own.kept_away:
         return Target()
@@ -41,14 +42,15 @@ def read_target(keys: ProblemKeys, regions: Regions, calendar: Calendar) -> Targ
     if own.window:
         times = window_times("target.window", own.window, keys.times, calendar.times)
     if own.shaped:
-        shape = regions.shape("target", own, "target")
+        shape = masks.shape("target", own, "target")
         if own.spacing:
-            from designopt.files.problem.polygons import lay_grid
+            from designopt.files.gis.grids import in_polygons
 
-            xy = np.unique(lay_grid(shape.outline, shape.frame, own.spacing)[0], axis=0)
-            require(len(xy), "no grid point falls in the target; use a finer target.spacing")
+            if isinstance(shape, CellMask) or shape.area.is_empty:
+                raise DesignoptError("target.spacing lays a grid, so it needs a box or polygons")
+            xy = np.unique(in_polygons(shape.polygons, shape.frame, own.spacing)[0], axis=0)
         else:
-            within = shape.covers(regions.sites)
+            within = shape.covers(masks.sites)
             require(
                 within.any(),
                 "target holds none of the sites; check its CRS, or set target.spacing to lay "
@@ -58,19 +60,19 @@ def read_target(keys: ProblemKeys, regions: Regions, calendar: Calendar) -> Targ
 
 
 def beyond_target(
-    keys: ProblemKeys, regions: Regions, guesses: Sequence[Sequence[Correlation]]
+    keys: ProblemKeys, masks: Masks, guesses: Sequence[Sequence[Correlation]]
 ) -> list[dict[str, Mask]]:
     """Each sample's rule that keeps it out of the target's zone of influence, in every guess."""
     if (own := keys.target) is None or not own.kept_away:
         return [{} for _ in keys.samples]
-    shape = regions.shape("target", own, "target")
+    shape = masks.shape("target", own, "target")
     reaches = [
         max(_influence(model, own.correlation) for model in models)
         if own.correlation
         else own.distance or 0.0
         for models in zip(*guesses, strict=True)
     ]
-    beyond = {reach: ~shape.covers(regions.sites, reach) for reach in set(reaches)}
+    beyond = {reach: ~shape.covers(masks.sites, reach) for reach in set(reaches)}
     return [{"target": beyond[reach]} for reach in reaches]
 
 

@@ -5,20 +5,21 @@ import math
 
 import numpy as np
 
+from designopt.files.gis.nearness import check_near
 from designopt.files.keys.schema import TravelKeys
-from designopt.files.problem.regions import Regions
-from designopt.model.errors import DesignoptError, require
+from designopt.files.problem.masks import Masks
+from designopt.model.errors import require
 from designopt.model.geo.travel import Travel
-from designopt.model.problem import Problem
+from designopt.model.problem import Outline, Problem
 from designopt.model.sample import all_of
 
 log = logging.getLogger("designopt")
 
 
-def read_travel(keys: TravelKeys | None, regions: Regions) -> Travel | None:
+def read_travel(keys: TravelKeys | None, masks: Masks) -> Travel | None:
     if keys is None:
         return None
-    frame, depot = regions.sites.frame, np.array(keys.depot)
+    frame, depot = masks.sites.frame, np.array(keys.depot)
     if frame.crs is None:
         require(
             keys.price_per_km is None,
@@ -26,17 +27,17 @@ def read_travel(keys: TravelKeys | None, regions: Regions) -> Travel | None:
         )
     else:
         require(keys.price_per_unit is None, "with sites.crs, use travel.price_per_km")
-        try:
-            frame.lon_lat(depot[None])
-        except DesignoptError as error:
-            raise DesignoptError(f"travel.depot: {error}") from None
+        check_near(depot[None], frame.crs, masks.sites, lambda _: "travel.depot")
     price = keys.price_per_unit or (keys.price_per_km or 0) / 1000
     if keys.roads is None:
         return Travel(depot, price)
     from designopt.files.gis.network import road_lines
+    from designopt.files.problem.overlays import read_shapes
     from designopt.model.geo.roads import Roads, RoadTravel
 
-    roads = Roads(road_lines(regions.shape("travel.roads", keys.roads, "roads")), frame, depot)
+    lines = read_shapes("travel.roads", keys.roads, frame)
+    masks.outlines.append(Outline("roads", lines.for_maps()))
+    roads = Roads(road_lines(lines), frame, depot)
     return RoadTravel(
         depot, price, roads, math.inf if keys.max_off_road is None else keys.max_off_road
     )

@@ -18,6 +18,9 @@ _SPELLINGS = {
 }
 _NUMERIC_DATE = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?!\d),?(.*)")
 _EPOCH = datetime(1970, 1, 1)
+_SERIAL_EPOCH = datetime(1899, 12, 30)
+_SERIALS = 20_000, 80_000  # 1954 to 2119
+_TRUTH: dict[str, float | str] = {"true": 1.0, "false": 0.0}  # many formats store these as 1 and 0
 
 
 class CellError(ValueError):
@@ -28,6 +31,10 @@ class CellError(ValueError):
         self.cell = cell
 
 
+class Numeral(str):
+    """A workbook's number as text: its point is a decimal one, whatever the other cells use."""
+
+
 def plain(name: object) -> str:
     """A header or a class name, with case and spacing set aside."""
     text = unicodedata.normalize("NFKC", str(name))
@@ -36,10 +43,20 @@ def plain(name: object) -> str:
 
 def number(cell: str, mark: str) -> float | None:
     """The cell's value where `mark` is the decimal mark, if it has one."""
+    if isinstance(cell, Numeral):
+        return float(cell)
     cell = cell.replace("\u2212", "-")
     if _SPELLINGS[mark].fullmatch(cell) and any(map(str.isdigit, cell)):
         return float(re.sub(rf"[^\deE+\-{mark}]", "", cell).replace(mark, "."))
     return None
+
+
+def cell_key(cell: str, mark: str = ".") -> float | str:
+    """What a cell is matched by: case and spacing are set aside, and 007, 7.0 and 7 are one."""
+    value = number(cell, mark)
+    if value is None or abs(value) > 2**53:
+        return _TRUTH.get(text := plain(cell), text)
+    return value
 
 
 def decimal_marks(cells: Iterable[str]) -> set[str]:
@@ -75,6 +92,14 @@ def days(moment: date) -> float:
     return (moment - _EPOCH) / timedelta(days=1)
 
 
+def serial_date(cell: str) -> datetime | None:
+    """The moment that a spreadsheet means by a number such as 46510, if the cell is one."""
+    value = number(cell, ".") or number(cell, ",") or 0
+    if _SERIALS[0] <= value < _SERIALS[1]:
+        return _SERIAL_EPOCH + timedelta(seconds=round(value * 86_400))
+    return None
+
+
 def moments(cells: Sequence[str]) -> list[datetime]:
     """Read one column's dates. One day past the 12th settles the order for them all."""
     parts = [match for cell in cells if (match := _NUMERIC_DATE.fullmatch(cell))]
@@ -91,6 +116,8 @@ def _moment(cell: str, day_first: bool) -> datetime:
     compact = COMPACT_DATE.fullmatch(cell)
     with suppress(ValueError):
         return datetime.fromisoformat(f"{compact[1]}T{compact[2] or '00'}" if compact else cell)
+    if serial := serial_date(cell):
+        return serial
     if re.fullmatch(r"[\d.,]{1,7}|\d+[.,]\d+", cell):
         raise CellError(
             cell, "is a number, not a date; write YYYY-MM-DD, or give its column a date format"

@@ -23,8 +23,13 @@ def matching(table: Table, key: str, where: dict[str, list[Any]]) -> Mask:
     return rows
 
 
-def select(table: Table, key: str, where: dict[str, list[Any]], *, some: bool = True) -> Mask:
-    """`matching`, with a word on any value that no row holds: it is likely misspelt."""
+def select(
+    table: Table, key: str, where: dict[str, list[Any]], *, some: bool = True, strict: bool = False
+) -> Mask:
+    """`matching`, with a word on any value that no row holds: it is likely misspelt.
+
+    With `some`, a filter that matches no row is refused, and with `strict`, any such value.
+    """
     rows = matching(table, key, where)
     for column, values in where.items():
         if absent := [str(value) for value in table.lacks(column, values)]:
@@ -32,7 +37,7 @@ def select(table: Table, key: str, where: dict[str, list[Any]], *, some: bool = 
                 f"{key}: {table.label} has no {column} of {listing(absent)}; "
                 f"its values are {listing(table.values(column))}"
             )
-            require(rows.any() or not some, message)
+            require(not strict and (rows.any() or not some), message)
             log.warning(message)
     require(rows.any() or not some, f"{key} matches no row of {table.label}; loosen it")
     return rows

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from designopt.files.tables import cells
+from designopt.files.tables.codes import missing_codes
 from designopt.model.arrays import Floats, Ints, Mask
 from designopt.model.errors import DesignoptError, require
 from designopt.model.times import TimeKind
@@ -19,8 +20,6 @@ from designopt.model.times import TimeKind
 Column = str | tuple[str, ...]  # a column's name, or the names that it may go by, best first
 
 _LIST = re.compile(r"[1-9]\d?,[1-9]\d?")
-_UNDECODED = "\ufffd"  # stands for bytes that were not UTF-8
-_SAVE_AGAIN = "is not UTF-8 text; save the file again as CSV UTF-8, or as .xlsx"
 
 
 def find_column(headers: Sequence[str], column: Column) -> str | None:
@@ -37,8 +36,6 @@ def no_column(label: str, headers: Sequence[str], column: Column) -> DesignoptEr
     name = column if isinstance(column, str) else column[0]
     guess = get_close_matches(name, headers, 1)
     mend = f"did you mean {guess[0]!r}?" if guess else f"its columns are {listing(headers)}"
-    if _UNDECODED in "".join(guess or headers):
-        mend += f" (the header {_SAVE_AGAIN})"
     return DesignoptError(f"{label} has no column {name!r}; {mend}")
 
 
@@ -78,13 +75,15 @@ class Table:
         """Cells as text, without surrounding spaces; missing ones are empty."""
         raw = self._raw(column)
         if raw.dtype == object:
-            self._check_decoded(column, raw)
             return np.array([cell.strip() for cell in raw], dtype=object)
         values, which = self._distinct(column)
         return np.array(values, dtype=object)[which]
 
-    def numbers(self, column: Column, *, missing: bool = False) -> Floats:
-        """Finite numbers. With `missing`, an empty or NA cell gives NaN rather than an error."""
+    def numbers(self, column: Column, *, missing: bool = False, codes: bool = True) -> Floats:
+        """Finite numbers. With `missing`, an empty or NA cell gives NaN rather than an error.
+
+        With `codes`, one for a missing value, such as -9999, is refused.
+        """
         raw, values = self._raw(column), None
         with suppress(ValueError):  # most columns need no more than one quick pass
             if raw.dtype != object or self._marks == {"."}:
@@ -93,7 +92,16 @@ class Table:
                 values = np.array([float(cell.replace(",", ".")) for cell in raw])
         if values is None:
             values = self._parse(column, lambda found: cells.numbers(found, self._marks))
-        return self._finite(column, values, missing)
+        values = self._finite(column, values, missing)
+        if codes and (coded := missing_codes(values)).any():
+            code = values[coded][0]
+            rows = self.rows[values == code].astype(str).tolist()
+            raise DesignoptError(
+                f"{self.label}, row{'s' * (len(rows) > 1)} {listing(rows)}: {self.find(column)} is "
+                f"{code:.10g}, a code for no data; clear those cells, or if the value is real, "
+                "change its last digit"
+            )
+        return values
 
     def times(
         self, column: Column, kind: TimeKind | None = None, *, missing: bool = False
@@ -103,7 +111,9 @@ class Table:
             found = [cell for cell in self._distinct(column)[0] if not _is_missing(cell)]
             numeric = [any(cells.number(c, mark) is not None for mark in ".,") for c in found[:99]]
             compact = all(map(cells.COMPACT_DATE.fullmatch, found))
-            kind = "number" if 2 * sum(numeric) > len(numeric) and not compact else "date"
+            serial = "date" in cells.plain(self.find(column)) and all(map(cells.serial_date, found))
+            dated = compact or serial or 2 * sum(numeric) <= len(numeric)
+            kind = "date" if dated else "number"
         if kind == "number":
             return self.numbers(column, missing=missing), kind
         values = self._parse(column, lambda found: list(map(cells.days, cells.moments(found))))
@@ -113,13 +123,21 @@ class Table:
     def matches(self, column: Column, wanted: Iterable[object]) -> Mask:
         """Rows that hold one of the values. Case and spacing are set aside, and 1.0 is 1."""
         held, which = self._keys(column)
-        keys = {_key(str(value), ".") for value in wanted}
+        keys = {cells.cell_key(str(value)) for value in wanted}
         return np.array([key in keys for key in held], bool)[which]
 
     def lacks(self, column: Column, wanted: Iterable[object]) -> list[object]:
         """The values that no row matches."""
         held = set(self._keys(column)[0])
-        return [value for value in wanted if _key(str(value), ".") not in held]
+        return [value for value in wanted if cells.cell_key(str(value)) not in held]
+
+    def groups(self, columns: Iterable[Column]) -> Ints:
+        """A number for each row, the same where rows match in all the columns."""
+        codes = [np.zeros(len(self), np.int64)]
+        for held, which in map(self._keys, columns):
+            first = {key: at for at, key in enumerate(held)}
+            codes.append(np.array([first[key] for key in held], np.int64)[which])
+        return np.unique(codes, axis=1, return_inverse=True)[1].ravel()
 
     def values(self, column: Column) -> list[str]:
         """The distinct values of a column."""
@@ -140,23 +158,16 @@ class Table:
         raw = self._raw(column)
         if raw.dtype == object:
             index = {cell: i for i, cell in enumerate(dict.fromkeys(raw))}
-            self._check_decoded(column, index)
             which = np.fromiter(map(index.__getitem__, raw), np.int64, len(raw))
-            return [cell.strip() for cell in index], which
+            return [_stripped(cell) for cell in index], which
         values = np.unique(raw)
         text = [str(value).removesuffix(".0").replace("nan", "") for value in values]
         return text, np.searchsorted(values, raw)
 
-    def _check_decoded(self, column: Column, found: Iterable[str]) -> None:
-        """A file in a legacy encoding is read as long as the cells that are used are plain."""
-        if self.separator and _UNDECODED in "".join(found):
-            sound = np.array([_UNDECODED not in cell for cell in self._raw(column)])
-            self.check(sound, f"{self.find(column)} {_SAVE_AGAIN}")
-
     def _keys(self, column: Column) -> tuple[list[float | str], Ints]:
         values, which = self._distinct(column)
         mark = "," if self._marks == {","} and self._raw(column).dtype == object else "."
-        return [_key(value, mark) for value in values], which
+        return [cells.cell_key(value, mark) for value in values], which
 
     def _parse(self, column: Column, parser: Callable[[list[str]], list[float]]) -> Floats:
         found, which = self._distinct(column)
@@ -178,7 +189,7 @@ class Table:
     @cached_property
     def _marks(self) -> set[str]:
         """The decimal marks that the table may be using, judged by its first rows."""
-        sample = {c.strip() for raw in self.columns if raw.dtype == object for c in raw[:200]}
+        sample = {_stripped(c) for raw in self.columns if raw.dtype == object for c in raw[:200]}
         # Where commas part the cells, "1,2" may be a list, which says nothing of 52.123.
         lists = set(filter(_LIST.fullmatch, sample)) if self.separator == "," else set()
         if marks := cells.decimal_marks(sample - lists):
@@ -196,6 +207,5 @@ def _is_missing(cell: str) -> bool:
     return cell.lower() in cells.MISSING
 
 
-def _key(cell: str, mark: str) -> float | str:
-    value = cells.number(cell, mark)
-    return cells.plain(cell) if value is None or abs(value) > 2**53 else value
+def _stripped(cell: str) -> str:
+    return cell if isinstance(cell, cells.Numeral) else cell.strip()

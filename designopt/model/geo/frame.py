@@ -39,6 +39,16 @@ def parse_crs(crs: str) -> Any:
         ) from None
 
 
+def own_crs(system: Any) -> str | None:
+    """A file's `pyproj.CRS` as text: a code where one is exactly that CRS, and else in full."""
+    # A GeoPackage with no CRS gives a stand-in that is named as undefined.
+    if system is None or system.is_engineering or system.name.lower().startswith("undefined"):
+        return None
+    if system.equals(parse_crs(WGS84), ignore_axis_order=True):
+        return WGS84
+    return str(system.to_string())
+
+
 @lru_cache(maxsize=32)
 def _transformer(source: str, target: str) -> Any:
     import pyproj
@@ -67,6 +77,7 @@ class Frame:
     crs: str | None = None  # None: plain x and y, in any one unit
     unit: float | None = None  # metres in a unit of a projection that is true to scale
     centre: tuple[float, float] = (0.0, 0.0)  # the lon/lat that sets east and north for chords
+    north: float = 0.0  # true north at the centre, in degrees clockwise from the measured y axis
 
     @classmethod
     def around(cls, crs: str | None, xy: Floats) -> "Frame":
@@ -87,8 +98,12 @@ class Frame:
             return chords
         unit = system.axis_info[0].unit_conversion_factor
         scales = np.linalg.svd(chords._slopes(probes, 1 / unit), compute_uv=False) / unit
-        true_to_scale = np.abs(1 / scales - 1).max() <= MAX_SCALE_ERROR
-        return cls(crs, unit) if true_to_scale else chords
+        if np.abs(1 / scales - 1).max() > MAX_SCALE_ERROR:
+            return chords
+        slopes = chords._slopes(chords.coordinates(np.zeros((1, 3))), 1 / unit)[0, :, :2]
+        if np.linalg.det(slopes) < 0:  # mirrored axes would turn every bearing the other way
+            return chords
+        return cls(crs, unit, north=float(np.degrees(np.arctan2(*np.linalg.inv(slopes)[1]))))
 
     @property
     def geographic(self) -> bool:

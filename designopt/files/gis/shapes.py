@@ -7,12 +7,8 @@ from typing import Any
 import numpy as np
 import shapely
 
-from designopt.files.gis.layers import read_layer
-from designopt.files.keys.schema import ShapeKeys
-from designopt.files.tables.filters import select
 from designopt.model.arrays import Floats, Mask
-from designopt.model.errors import require
-from designopt.model.geo.frame import WGS84, Frame, is_planar, parse_crs, reproject
+from designopt.model.geo.frame import WGS84, Frame, parse_crs, reproject
 from designopt.model.geo.lines import Segments
 from designopt.model.sites import Sites
 
@@ -40,7 +36,7 @@ def densify(geometry: Any, crs: str) -> Any:
 
 
 @dataclass(frozen=True, eq=False)
-class Shape:
+class Overlay:
     """Points, lines and polygons, to be set against sites in `frame`."""
 
     parts: Any
@@ -68,6 +64,10 @@ class Shape:
         if self.frame.unit is None or source != target:
             parts = densify(parts, source)
         return shapely.transform(parts, lambda xy: reproject(xy, source, target))
+
+    @property
+    def polygons(self) -> Any:
+        return self.outline[shapely.get_dimensions(self.outline) == 2]
 
     def covers(self, sites: Sites, buffer: float = 0.0) -> Mask:
         """Which sites lie in or on the shape, or at most `buffer` from it."""
@@ -103,36 +103,3 @@ class Shape:
         """The shape as one geometry in the sites' own coordinates."""
         parts = self.outline[np.isfinite(shapely.bounds(self.outline)).all(axis=1)]
         return parts[0] if len(parts) == 1 else shapely.geometrycollections(parts)
-
-
-def read_shape(key: str, keys: ShapeKeys, frame: Frame) -> Shape:
-    """A box or point is in the sites' coordinates, and a file in its own, unless `crs` is set."""
-    if keys.file is not None:
-        layer = read_layer(keys.file, key, keys.layer, keys.crs)
-        geometry = layer.shapes[select(layer.table, f"{key}.where", keys.where)]
-        label, crs = layer.table.label, layer.crs
-        require(
-            crs is not None or frame.crs is None,
-            f"{label} does not say what CRS it is in; set {key}.crs",
-        )
-    else:
-        label, crs = key, keys.crs or frame.crs
-        geometry = _boxes(key, keys.box, crs) if keys.box else shapely.Point(keys.point)
-    crs = None if is_planar(crs) else crs
-    require(
-        crs is None or frame.crs is not None,
-        f"{label} has a CRS but the sites have none; set sites.crs, or set {key}.crs to "
-        '"planar" if both are in the same plain coordinates',
-    )
-    return Shape(single_parts(geometry), crs or frame.crs, frame)
-
-
-def _boxes(key: str, box: list[float], crs: str | None) -> Any:
-    west, south, east, north = box
-    if west > east:
-        require(
-            not is_planar(crs) and parse_crs(crs).is_geographic,
-            f"{key}.box must be [xmin, ymin, xmax, ymax]",
-        )
-        east += 360
-    return shapely.MultiPoint([(x, y) for x in (west, east) for y in (south, north)]).convex_hull
