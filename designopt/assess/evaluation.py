@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from designopt.assess import statements
+from designopt.assess.errors.rates import Errors, Estimates, trained_errors
 from designopt.assess.errors.scatter import Scatter, plain_scatter, whitened_scatter
 from designopt.assess.fieldwork.routes import Route, route, trace_routes
 from designopt.assess.fieldwork.rules import broken_rules
@@ -47,6 +48,7 @@ class Evaluation:
         problem.check_samples_of(design)
         self.problem = problem
         self.design = design
+        self._plain = False
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(aeer={self.aeer:.6g}, n={self.n}, cost={self.cost:.10g})"
@@ -79,41 +81,52 @@ class Evaluation:
         """Each sample's, under each of the correlations that the scenarios give it."""
         problem, samples = self.problem, []
         for index, (points, times, _) in enumerate(self.training):
-            key, cases = problem.keys[index], problem.cases[index] if problem.here else None
+            key, cases = problem.keys[index], problem.cases_of(index)
             models = {case.correlations[index] for case in problem.weighted_scenarios}
             samples.append({m: factorise(m, points, times, key, cases)[1] for m in models})
         return samples
 
     @cached_property
-    def _plain_scatters(self) -> list[dict[Correlation, Scatter]]:
+    def _scatters(self) -> list[dict[Correlation, Scatter]]:
+        """As `information`. Only the paper's estimator whitens the residuals."""
+        if not self.problem.here and not self._plain:
+            parts = zip(self.information, self.n, strict=True)
+            return [dict.fromkeys(found, whitened_scatter(count)) for found, count in parts]
         most = int(np.clip(math.sqrt(_SCATTER_PAIRS / sum(map(len, self.information))), 100, 500))
-        parts = zip(self.information, self.training, self.problem.cases, strict=True)
         return [
-            {m: plain_scatter(m, sample, cases, found[m].spread, most) for m in found}
-            for found, sample, cases in parts
+            {
+                m: plain_scatter(m, sample, self.problem.cases_of(k), found[m].spread, most)
+                for m in found
+            }
+            for k, (found, sample) in enumerate(zip(self.information, self.training, strict=True))
         ]
 
-    def _scatters(self, case: Scenario) -> list[Scatter]:
-        if not self.problem.here:
-            return [whitened_scatter(count) for count in self.n]
-        return [own[m] for own, m in zip(self._plain_scatters, case.correlations, strict=True)]
+    def _trained_errors(self, case: Scenario, ess: tuple[float, ...], effort: float) -> Errors:
+        scatters = (own[m] for own, m in zip(self._scatters, case.correlations, strict=True))
+        samples = list(map(Estimates, ess, self.n, scatters))
+        here = self.problem.here and not self._plain
+        return trained_errors(case.classes, samples, here=here, effort=effort)
 
     @cached_property
     def scenarios(self) -> list[Forecast]:
         """Each scenario's own figures; a problem with no scenarios has one."""
-        forecasts = []
-        for number, case in enumerate(self.problem.weighted_scenarios, 1):
+        cases, forecasts = self.problem.weighted_scenarios, []
+        effort = 1 / len(cases)  # it is their mean that has to be precise
+        for number, case in enumerate(cases, 1):
             parts = zip(self.information, case.correlations, strict=True)
             ess = tuple(found[model].size for found, model in parts)
-            name, scatters = case.name or f"scenario {number}", partial(self._scatters, case)
-            forecasts.append(Forecast(self.problem, case, name, ess, self.n, scatters))
+            name, errors = (
+                case.name or f"scenario {number}",
+                partial(self._trained_errors, case, ess, effort),
+            )
+            forecasts.append(Forecast(case, name, ess, sum(self.n), effort, errors))
         return forecasts
 
     @cached_property
     def plain(self) -> "Evaluation":
-        """The same design's figures if each class's mean gives all observations the same weight."""
+        """The same design's figures with plain means and the usual pooled covariance."""
         plain = Evaluation(self.problem, self.design)
-        plain.training = self.training
+        plain._plain, plain.training = True, self.training
         plain.information = [
             {model: own.with_plain_mean() for model, own in found.items()}
             for found in self.information
@@ -169,7 +182,7 @@ class Evaluation:
     def expected_error_kind(self) -> str:
         """It is "exact" in the paper's setting, "simulated" for other cases elsewhere, and
         "approximate" for cases here, whose own spread varies from field to field."""
-        if self.problem.here:
+        if self.problem.here or self._plain:
             return "approximate"
         return "exact" if self.problem.stated.classes.binary else "simulated"
 
@@ -195,6 +208,12 @@ class Evaluation:
     def swap_chance(self) -> float:
         """The chance that two estimated means come out in the wrong order, for the worst pair."""
         return max(self._mean("swap_chances"))
+
+    @cached_property
+    def swap_pair(self) -> tuple[int, int]:
+        """The two classes whose chance that is."""
+        pairs = list(itertools.combinations(range(len(self.n)), 2))
+        return pairs[np.argmax(self._mean("swap_chances"))]
 
     @cached_property
     def weights(self) -> Floats:

@@ -1,17 +1,15 @@
 """A design's errors if one scenario is true."""
 
 import itertools
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from designopt.assess.errors import exact, rates
-from designopt.assess.errors.scatter import Scatter
 from designopt.model.arrays import Floats
-from designopt.model.problem import Problem
 from designopt.model.scenario import Scenario
 
 ERRORS = ("aeer", "bayes_error", "expected_error", "swap_chance")
@@ -22,12 +20,12 @@ PRECISIONS = ("bayes_error_se", "expected_error_se")
 class Forecast:
     """Its figures mean what those of an `Evaluation` do."""
 
-    problem: Problem
     case: Scenario
     name: str
     ess: tuple[float, ...]
-    n: tuple[int, ...]
-    scatters: Callable[[], Sequence[Scatter]]  # only the expected error needs them
+    total: int  # observations
+    effort: float  # its share of the work of quadrature and simulation
+    trained_errors: Callable[[], rates.Errors] = field(repr=False)  # called only where needed
 
     @property
     def weight(self) -> float:
@@ -35,30 +33,23 @@ class Forecast:
 
     @property
     def aeer_parts(self) -> Floats:
-        return self.case.aeer_parts(self.ess, sum(self.n))
+        return self.case.aeer_parts(self.ess, self.total)
 
     @property
     def aeer(self) -> float:
-        return self.case.aeer(self.ess, sum(self.n))
-
-    @property
-    def _effort(self) -> float:
-        """The scenarios share the work, as their mean is what has to be precise."""
-        return 1 / len(self.problem.weighted_scenarios)
+        return self.case.aeer(self.ess, self.total)
 
     @property
     def bayes_error(self) -> float:
-        return rates.bayes_error(self.case.classes, self._effort).value
+        return rates.bayes_error(self.case.classes, self.effort).value
 
     @property
     def bayes_error_se(self) -> float:
-        return rates.bayes_error(self.case.classes, self._effort).standard_error
+        return rates.bayes_error(self.case.classes, self.effort).standard_error
 
     @cached_property
     def _errors(self) -> rates.Errors:
-        samples = list(map(rates.Estimates, self.ess, self.n, self.scatters()))
-        here = self.problem.here
-        return rates.trained_errors(self.case.classes, samples, here=here, effort=self._effort)
+        return self.trained_errors()
 
     @property
     def expected_error(self) -> float:

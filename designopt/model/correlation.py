@@ -1,9 +1,10 @@
 """Correlation models, each defined once. The compiled core tabulates these same functions."""
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -164,6 +165,32 @@ class Term:
         return space, time
 
 
+class TermSum(NamedTuple):
+    """Terms and a nugget: a whole correlation, or a part of one."""
+
+    terms: tuple[Term, ...]
+    nugget: float
+
+    def between(self, a: Floats, times_a: Floats, b: Floats, times_b: Floats) -> Floats:
+        """Between two sets of observations, all taken to be different ones."""
+        block = np.zeros((len(a), len(b)))
+        occasions, occasion = np.unique(times_b, return_inverse=True)
+        step = max(_CHUNK // max(len(b), 1), 1)
+        for start in range(0, len(a), step):
+            rows = slice(start, start + step)
+            for term in self.terms:
+                timely = term.share * in_time(term.time, times_a[rows], occasions)
+                timely = timely[:, occasion] if term.time and len(occasions) > 1 else timely[:, :1]
+                block[rows] += timely * in_space(term.space, a[rows], b)
+        return block
+
+    def matrix(self, points: Floats, times: Floats) -> Floats:
+        """Among one set of observations."""
+        matrix = self.between(points, times, points, times)
+        matrix.flat[:: len(matrix) + 1] += self.nugget
+        return matrix
+
+
 @dataclass(frozen=True)
 class Correlation:
     """How two different observations of one sample correlate: the sum of its `summands`.
@@ -197,16 +224,14 @@ class Correlation:
     @property
     def sill(self) -> float:
         """The share of `space * time`."""
-        return max(1 - sum(self._stated_shares), 0.0)
-
-    @property
-    def _effects(self) -> tuple[Term, Term]:
-        return Term(self.site_effect, space=SAME), Term(self.date_effect, time=SAME)
+        left = 1 - sum(self._stated_shares)
+        return left if left > 1e-15 else 0.0
 
     @cached_property
     def summands(self) -> tuple[Term, ...]:
         """Every term that has a share. With the nugget, they are the whole model."""
-        terms = Term(self.sill, self.space, self.time), *self._effects, *self.terms
+        effects = Term(self.site_effect, space=SAME), Term(self.date_effect, time=SAME)
+        terms = Term(self.sill, self.space, self.time), *effects, *self.terms
         return tuple(term for term in terms if term.share)
 
     def facing(self, north: float) -> "Correlation":
@@ -217,13 +242,6 @@ class Correlation:
 
         terms = tuple(replace(t, space=t.space and turned(t.space)) for t in self.terms)
         return replace(self, space=turned(self.space), terms=terms)
-
-    def without(self, dropped: Collection[Term]) -> "Correlation":
-        """What is left without some effects or extra terms, scaled to a variance of 1 again."""
-        left = 1 - sum(term.share for term in self.summands if term in dropped)
-        site, date = (0.0 if term in dropped else term.share / left for term in self._effects)
-        terms = (replace(t, share=min(t.share / left, 1)) for t in self.terms if t not in dropped)
-        return Correlation(self.space, self.time, self.nugget / left, site, date, tuple(terms))
 
     @property
     def smooth(self) -> bool:
@@ -236,21 +254,14 @@ class Correlation:
     def in_time(self, a: Floats, b: Floats) -> Floats:
         return in_time(self.time, a, b)
 
+    @property
+    def as_sum(self) -> TermSum:
+        return TermSum(self.summands, self.nugget)
+
     def between(self, a: Floats, times_a: Floats, b: Floats, times_b: Floats) -> Floats:
         """Correlations between two sets of observations, all taken to be different ones."""
-        block = np.zeros((len(a), len(b)))
-        occasions, occasion = np.unique(times_b, return_inverse=True)
-        step = max(_CHUNK // max(len(b), 1), 1)
-        for start in range(0, len(a), step):
-            rows = slice(start, start + step)
-            for term in self.summands:
-                timely = term.share * in_time(term.time, times_a[rows], occasions)
-                timely = timely[:, occasion] if term.time and len(occasions) > 1 else timely[:, :1]
-                block[rows] += timely * in_space(term.space, a[rows], b)
-        return block
+        return self.as_sum.between(a, times_a, b, times_b)
 
     def matrix(self, points: Floats, times: Floats) -> Floats:
         """The correlation matrix C of one set of observations."""
-        matrix = self.between(points, times, points, times)
-        np.fill_diagonal(matrix, 1.0)
-        return matrix
+        return self.as_sum.matrix(points, times)

@@ -233,6 +233,10 @@ class Problem:
             return (Cases(self.sites.frame.measure(self.target.xy), times),) * len(self.samples)
         return tuple(Cases(self.sites.points[self._case_sites(own)], times) for own in self.regions)
 
+    def cases_of(self, index: int) -> Cases | None:
+        """One class's cases, or None where they lie elsewhere."""
+        return self.cases[index] if self.here else None
+
     @cached_property
     def _given(self) -> Scenario:
         """The problem's own parameters, in the form in which they were given."""
@@ -250,14 +254,19 @@ class Problem:
     @cached_property
     def stated(self) -> Scenario:
         """The problem's own parameters in full, whatever its scenarios."""
-        return self._given.with_delta()
+        return self._in_full(Scenario())
 
     @cached_property
     def weighted_scenarios(self) -> tuple[Scenario, ...]:
         """The scenarios in full, with weights that add up to 1; without any, the stated one."""
         total = sum(scenario.weight for scenario in self.scenarios)
-        full = (scenario.over(self._given).with_delta() for scenario in self.scenarios)
-        return tuple(replace(own, weight=own.weight / total) for own in full) or (self.stated,)
+        weighted = (replace(own, weight=own.weight / total) for own in self.scenarios)
+        return tuple(map(self._in_full, weighted)) or (self.stated,)
+
+    def _in_full(self, scenario: Scenario) -> Scenario:
+        full = scenario.over(self._given).with_delta()
+        facing = tuple(model.facing(self.sites.frame.north) for model in full.correlations)
+        return replace(full, correlations=facing)
 
     @property
     def search_weights(self) -> Floats:

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from designopt import Correlation, DesignoptError, Factor, Sites
+from designopt.assess.linalg.band import BandRoot
 from designopt.assess.linalg.panel import panel_modes
-from designopt.assess.linalg.roots import BandRoot, PanelRoot, square_root
+from designopt.assess.linalg.roots import LowRankRoot, PanelRoot, square_root
 from tests.assess.builders import effective_size
 
 SPACE, TIME = Factor("exponential", 2), Factor("exponential", 3)
@@ -60,7 +61,7 @@ def test_roots_match_the_dense_matrix(kind):
     model = Correlation(Factor("spherical", 9, 0.1, angle=70, ratio=0.5), TIME, 0.05, 0.1)
     points, times = panel(random.uniform(0, 50, (200, 2)), np.array([0, 1, 4, 9.0]))
     rows = random.permutation(800)[: 800 if kind is PanelRoot else 777]
-    root = square_root(model, points[rows], times[rows])
+    root = square_root(model.as_sum, points[rows], times[rows])
     matrix, identity = model.matrix(points[rows], times[rows]), np.eye(len(rows))
     factor = root.colour(identity)
     assert isinstance(root, kind)
@@ -90,9 +91,9 @@ def test_ill_conditioned_designs_get_the_right_figure_or_a_refusal():
 
 def test_a_large_factor_stays_out_of_memory_or_is_refused_with_the_room_it_needs(monkeypatch):
     model, x = Correlation(SPACE), np.linspace(0, 20, 2000)  # all within range: 17 MB
-    monkeypatch.setattr("designopt.assess.linalg.roots.MAX_HELD", 1e6)
+    monkeypatch.setattr("designopt.assess.linalg.band.MAX_HELD", 1e6)
     tracemalloc.start()
-    root = square_root(model, np.column_stack([x, 0 * x]), 0 * x)
+    root = square_root(model.as_sum, np.column_stack([x, 0 * x]), 0 * x)
     held, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert held < 1e6

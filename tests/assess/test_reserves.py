@@ -93,7 +93,7 @@ def test_a_panel_is_scored_by_its_modes(nugget, site_effect):
     sites = np.repeat([0, 3, 14, 20, 9, 35], 5)
     design = Design(np.arange(30) // 20, problem.sites.xy[sites], np.tile(times, 6))
     evaluation = evaluate(problem, design.take(np.random.default_rng(0).permutation(30)))
-    assert exchanges.is_panel(evaluation.training[0], [])
+    assert exchanges.moves_by_modes(model, evaluation.training[0], [])
     found = find_reserves(evaluation, 2)
     assert len(found.row) == 10
     for row, site, change in zip(found.row, found.site, found.aeer_change, strict=True):

@@ -14,10 +14,11 @@ from typing import NamedTuple
 import numpy as np
 
 from designopt.assess.errors import exact
+from designopt.assess.errors.cloud import Cloud, losses
 from designopt.assess.errors.scatter import Scatter
 from designopt.assess.estimates import Rule, Summary, estimate, linear_rule, pool
 from designopt.model.arrays import Floats
-from designopt.model.boundary import in_own_span, planes, quasi_normal
+from designopt.model.boundary import in_own_span
 from designopt.model.classes import Classes
 
 _REPEATS = 16  # independent ones, whose spread gives the standard error
@@ -55,7 +56,7 @@ def bayes_error(classes: Classes, effort: float = 1.0) -> Rate:
     priors = np.array(classes.priors)
     if len(priors) == 2:
         return Rate(exact.bayes_error(classes.distances[0, 1], classes.priors[0]))
-    cloud = _Cloud(in_own_span(classes.whitened), priors, int(effort * _BAYES_POINTS))
+    cloud = Cloud(in_own_span(classes.whitened), priors, int(effort * _BAYES_POINTS))
     random = np.random.default_rng(0)
     return _mean([np.sort(cloud.draw(random)[1])[:, :-1].sum() for _ in range(_REPEATS)])
 
@@ -70,7 +71,7 @@ def trained_errors(
     count, features = classes.whitened.shape
     rules = int(effort * min(_SCATTER_ENTRIES / (count * features**2), _MOST_RULES))
     rules = max(rules, round(effort * _FEWEST_RULES), 1)
-    cloud = _Cloud(classes.whitened, priors, int(effort * _REGRET_POINTS))
+    cloud = Cloud(classes.whitened, priors, int(effort * _REGRET_POINTS))
     each = min(int(effort * _DECISIONS) // rules, len(cloud))
     regrets, mistakes = [], np.zeros((count, count))
     for _ in range(_REPEATS):
@@ -80,7 +81,7 @@ def trained_errors(
         chosen = rule.scores((points @ classes.root.T)[asked]).argmax(axis=-1)
         votes = np.bincount((asked * count + chosen).ravel(), minlength=shares.size)
         votes = votes.reshape(shares.shape) * (len(points) / asked.size)
-        regrets.append(np.sum(votes * (shares.max(axis=1, keepdims=True) - shares)))
+        regrets.append(np.sum(votes * losses(shares)))
         mistakes += shares.T @ votes
     bayes, regret = bayes_error(classes, effort), _mean(regrets)
     expected = bayes.value + regret.value
@@ -131,35 +132,3 @@ def _with_diagonal(confusion: Floats) -> Floats:
 
 def _mean(repeats: Sequence[float]) -> Rate:
     return Rate(float(np.mean(repeats)), float(np.std(repeats, ddof=1)) / math.sqrt(len(repeats)))
-
-
-class _Cloud:
-    """Points about the whitened means and the busiest boundaries, so that rare errors are seen."""
-
-    def __init__(self, means: Floats, priors: Floats, count: int) -> None:
-        pairs = planes(means, priors)
-        errors = np.array([_pair_error(priors[[p.one, p.other]], p.delta) for p in pairs])
-        busiest = np.argsort(-errors)[: 2 * len(means)]
-        # A class that is outweighed even at its own mean has its errors there.
-        feet = [means[p.one] + np.clip(p.z, 0, p.delta) * p.along for p in pairs]
-        shares = np.append(priors + 1 / len(means), 2 * errors[busiest] / errors[busiest].sum())
-        self.means, self.priors = means, priors
-        self.centres = np.vstack([means, np.array(feet)[busiest]])
-        self.counts = np.ceil(count * shares / shares.sum()).astype(int)
-
-    def __len__(self) -> int:
-        return int(self.counts.sum())
-
-    def draw(self, random: np.random.Generator) -> tuple[Floats, Floats]:
-        """Points, and (points, classes): the share of all cases that each stands for."""
-        points = np.repeat(self.centres, self.counts, axis=0)
-        points += quasi_normal(*points.shape, random)
-        logs = points @ self.centres.T - np.sum(self.centres**2, axis=1) / 2
-        densities = np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), -600))
-        own = densities[:, : len(self.means)] * self.priors
-        return points, own / (densities @ self.counts)[:, None]
-
-
-def _pair_error(priors: Floats, delta: float) -> float:
-    """The Bayes error between two classes if there were no others; never quite 0."""
-    return priors.sum() * exact.bayes_error(delta, priors.min() / priors.sum()) + 1e-300

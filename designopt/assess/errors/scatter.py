@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from designopt.assess.errors.fields import some_cases
 from designopt.model.arrays import Floats
 from designopt.model.cases import Cases
 from designopt.model.correlation import Correlation
@@ -37,7 +38,7 @@ def whitened_scatter(count: int) -> Scatter:
 
 
 def plain_scatter(
-    correlation: Correlation, training: Training, cases: Cases, spread: float, most: int
+    correlation: Correlation, training: Training, cases: Cases | None, spread: float, most: int
 ) -> Scatter:
     """For plain residuals: the law with the right mean, and the right variance about the cases'.
 
@@ -47,21 +48,15 @@ def plain_scatter(
     count, random = len(training.times), np.random.default_rng(0)
     if count == 1:
         return Scatter(0.0, 0.0)
+    scored = None if cases is None else some_cases(cases, most, random)
     rows = random.choice(count, min(count, most), replace=False)
-    seen = training.points[rows], training.times[rows]
-    site, time = np.divmod(
-        random.choice(len(cases), min(len(cases), most), replace=False), len(cases.times)
-    )
-    asked = cases.points[site], cases.times[time]
-    share = count / (count - 1)
-    variance = (
-        share**2 * _mean_square(correlation.matrix(*seen), count)
-        - 2 * share * np.mean(_centred(correlation.between(*seen, *asked)) ** 2)
-        + _mean_square(correlation.between(*asked, *asked), len(cases))
-    )
-    variance = (
-        max(variance, correlation.nugget**2 / (count - 1)) / (1 - cases.mean(correlation)) ** 2
-    )
+    seen, share = (training.points[rows], training.times[rows]), count / (count - 1)
+    variance = share**2 * _mean_square(correlation.matrix(*seen), count)
+    if cases and scored:
+        variance -= 2 * share * np.mean(_centred(correlation.between(*seen, *scored)) ** 2)
+        variance += _mean_square(correlation.between(*scored, *scored), len(cases))
+        variance = max(variance, correlation.nugget**2 / (count - 1))
+        variance /= (1 - cases.mean(correlation)) ** 2
     return Scatter(spread * (count - 1), spread**2 / max(variance, spread**2 / _MOST_FREEDOM))
 
 

@@ -54,9 +54,9 @@ def factorise(
         f"{name}'s cases are all alike under its correlation model, so they have no spread; "
         "give it a nugget (such as nugget = 0.01) or a shorter range",
     )
-    sides = np.column_stack([_right_sides(count), pull])
+    sides = np.column_stack([np.ones(count), pull, _probes(count)])
     try:
-        root = square_root(correlation, points, times)
+        root = square_root(correlation.as_sum, points, times)
         solved = root.solve(sides)
     except np.linalg.LinAlgError:
         raise DesignoptError(singular) from None
@@ -65,19 +65,23 @@ def factorise(
             f"{name} has {count:,} observations within range of each other, too many for "
             f"this machine ({error}); make room, or split the campaign"
         ) from None
-    ones, *traces, explained = (sides * solved).sum(axis=0)
-    shortfall = 1 - solved[:, -1].sum()
-    weights = solved[:, -1] + solved[:, 0] * (shortfall / ones)
-    variance = mean - explained + shortfall**2 / ones
+    gram = sides.T @ solved  # its corner is F' C^-1 F, for F = [1 k]
+    weights = solved[:, 1] + solved[:, 0] * (1 - gram[0, 1]) / gram[0, 0]
+    variance, trace = float(miss_variance(gram, mean)), max(gram[2, 2], gram[3, 3])
     # Rounding the entries of C moves that variance by about 5e-17 |w|^2. Close to a census it is
     # tiny with no fault, so only weights that are wild in themselves are held against it.
     tame = weights @ weights <= max(2 * MAX_TRACE * variance, 1 + 1e-6)
-    require(tame and max(traces) < SINGULAR_TRACE, singular)
+    require(tame and trace < SINGULAR_TRACE, singular)
 
     of_mean = float(np.sum(root.project(np.full((count, 1), 1 / count)) ** 2))
     plain_variance = of_mean - 2 * pull.mean() + mean
     spread = (1 - of_mean) * count / max(count - 1, 1) / (1 - mean)
     return root, Information(_size(variance, mean), weights, _size(plain_variance, mean), spread)
+
+
+def miss_variance(gram: Floats, mean: float) -> Floats:
+    """`(1 - m)/c` under the best weights, from `F' C^-1 F` in the last two axes of `gram`."""
+    return mean - gram[..., 1, 1] + (1 - gram[..., 0, 1]) ** 2 / gram[..., 0, 0]
 
 
 def _size(variance: float, mean: float) -> float:
@@ -87,6 +91,6 @@ def _size(variance: float, mean: float) -> float:
 
 
 @lru_cache(maxsize=8)
-def _right_sides(count: int) -> Floats:
-    """Ones, then two irregular probes p, for which p' C^-1 p estimates trace(C^-1)."""
-    return np.cos(np.outer(np.arange(count) ** 2.0, [0.0, 1.0, np.e]))
+def _probes(count: int) -> Floats:
+    """Two irregular columns p, for which p' C^-1 p estimates trace(C^-1)."""
+    return np.cos(np.outer(np.arange(count) ** 2.0, [1.0, np.e]))

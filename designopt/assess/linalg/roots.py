@@ -3,20 +3,19 @@
 They use NumPy alone, as importing SciPy would take longer than scoring most designs.
 """
 
-import math
-import shutil
-import tempfile
-from collections.abc import Iterator
-from typing import Protocol
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from designopt.assess.linalg.panel import panel_modes
+from designopt.assess.linalg.band import BLOCK, BandRoot, band_widths
+from designopt.assess.linalg.lasting import lasting_columns, lasting_terms
+from designopt.assess.linalg.panel import has_modes, panel_modes, panel_rows
 from designopt.model.arrays import Floats, Ints
-from designopt.model.correlation import Correlation, Factor
+from designopt.model.correlation import TermSum
 
-BLOCK = 192
-MAX_HELD = 500e6  # bytes of one factor in memory; a larger one goes to a temporary file
+_MOST_LOW_RANK = 15_000_000  # entries of the columns F
 
 
 class Root(Protocol):
@@ -35,95 +34,58 @@ class Root(Protocol):
         """`C^-1 values`"""
 
 
-def square_root(correlation: Correlation, points: Floats, times: Floats) -> Root:
+class _Way(NamedTuple):
+    """A way to a root."""
+
+    work: float  # products that it takes, roughly
+    entries: float  # that the root holds, and so the work of applying it to a column
+    build: Callable[[], Root]
+
+
+def square_root(model: TermSum, points: Floats, times: Floats) -> Root:
     """The cheapest root. Raises `numpy.linalg.LinAlgError` where C is singular."""
-    simple = not (correlation.terms or correlation.date_effect)
-    if simple and len(times) > 4 * BLOCK and (grid := _panel_rows(points, times)) is not None:
-        _, ends = _band(correlation, points, times)
-        band_work = np.sum((ends - np.arange(len(times))) ** 2.0)
-        if grid.shape[1] > 1 and 20.0 * grid.shape[1] ** 3 < band_work:
-            return PanelRoot(correlation, points, times, grid)
-    return BandRoot(correlation, points, times)
+    if len(times) <= 4 * BLOCK:
+        return BandRoot(model, points, times)
+    grid = panel_rows(points, times)
+    ways = [_direct_way(model, points, times, grid)]
+    for lasting, rank in lasting_terms(model, points, times):
+        rest = TermSum(tuple(term for term in model.terms if term not in lasting), model.nugget)
+        if rank * len(times) <= _MOST_LOW_RANK:
+            way = _direct_way(rest, points, times, grid)
+            build = partial(
+                LowRankRoot, way.build, partial(lasting_columns, lasting, points, times)
+            )
+            ways.append(_Way(way.work + 2 * rank * (way.entries + 4 * rank * len(times)), 0, build))
+    return min(ways, key=lambda way: way.work).build()
 
 
-class BandRoot:
-    """Block Cholesky along the axis that leaves the narrowest band; dense when the band is full."""
-
-    def __init__(self, correlation: Correlation, points: Floats, times: Floats) -> None:
-        if len(times) <= BLOCK:
-            self.order = np.arange(len(times))
-            self.columns: list[np.ndarray] = [np.linalg.cholesky(correlation.matrix(points, times))]
-            return
-        self.order, ends = _band(correlation, points, times)
-        points, times = points[self.order], times[self.order]
-        starts = np.arange(0, len(times), BLOCK)
-        stops = np.minimum(starts + BLOCK, len(times))
-        sizes = (ends[stops - 1] - starts) * (stops - starts)
-        spaces = np.split(_allocate(int(sizes.sum())), np.cumsum(sizes)[:-1])
-        self.columns = []
-        for start, stop, space in zip(starts, stops, spaces, strict=True):
-            own, band = slice(start, stop), slice(start, ends[stop - 1])
-            column = space.reshape(-1, stop - start)
-            column[:] = correlation.between(points[band], times[band], points[own], times[own])
-            np.fill_diagonal(column, 1.0)
-            column[np.abs(column) < 1e-30] = 0  # their products turn denormal, which is slow
-            for index, earlier in enumerate(self.columns):
-                if len(overlap := earlier[start - index * BLOCK :]):
-                    column[: len(overlap), : len(overlap)] -= overlap @ overlap[: stop - start].T
-            head, tail = np.split(column, [stop - start])
-            head[:] = np.linalg.cholesky(head)
-            tail[:] = np.linalg.solve(head, tail.T).T
-            self.columns.append(column)
-
-    def _blocks(self) -> Iterator[tuple[slice, slice, Floats, Floats]]:
-        """Each block's rows, the rows of the band below it, and its columns split likewise."""
-        for index, column in enumerate(self.columns):
-            start, width = index * BLOCK, column.shape[1]
-            own, below = slice(start, start + width), slice(start + width, start + len(column))
-            yield own, below, column[:width], column[width:]
-
-    def _unsort(self, values: Floats) -> Floats:
-        unsorted = np.empty_like(values)
-        unsorted[self.order] = values
-        return unsorted
-
-    def colour(self, noise: Floats) -> Floats:
-        values = np.zeros_like(noise)
-        for own, below, head, tail in self._blocks():
-            values[own] += head @ noise[own]
-            values[below] += tail @ noise[own]
-        return self._unsort(values)
-
-    def project(self, weights: Floats) -> Floats:
-        weights = weights[self.order]
-        return np.vstack([h.T @ weights[own] + t.T @ weights[b] for own, b, h, t in self._blocks()])
-
-    def whiten(self, values: Floats) -> Floats:
-        values = values[self.order]
-        for own, below, head, tail in self._blocks():
-            values[own] = np.linalg.solve(head, values[own])
-            values[below] -= tail @ values[own]
-        return values
-
-    def solve(self, values: Floats) -> Floats:
-        values = self.whiten(values)
-        for own, below, head, tail in reversed(list(self._blocks())):
-            values[own] = np.linalg.solve(head.T, values[own] - tail.T @ values[below])
-        return self._unsort(values)
+def _direct_way(model: TermSum, points: Floats, times: Floats, grid: Ints | None) -> _Way:
+    widths = band_widths(model, points, times).astype(float)
+    band = _Way(widths @ widths, widths.sum(), partial(BandRoot, model, points, times))
+    if grid is None or grid.shape[1] == 1 or not has_modes(model):
+        return band
+    visits = grid.shape[1]
+    widths = band_widths(model, points[grid[:, 0]], np.zeros(len(grid))).astype(float)
+    work, entries = (
+        visits * (widths @ widths) + 20.0 * visits**3,
+        visits * (widths.sum() + grid.size),
+    )
+    panel = _Way(work, entries, partial(PanelRoot, model, points, times, grid))
+    return panel if panel.work < band.work else band
 
 
 class PanelRoot:
     """One spatial root for each mode of a panel. `grid` holds the row of each site and time."""
 
-    def __init__(self, correlation: Correlation, points: Floats, times: Floats, grid: Ints) -> None:
+    def __init__(self, model: TermSum, points: Floats, times: Floats, grid: Ints) -> None:
         self.grid = grid
-        self.contrasts, nuggets = panel_modes(correlation, times[grid[0]])
+        modes = panel_modes(model, times[grid[0]])
+        self.contrasts = modes.contrasts
         sites, once = points[grid[:, 0]], np.zeros(len(grid))
         roots = {
-            nugget: BandRoot(Correlation(correlation.space, nugget=nugget), sites, once)
-            for nugget in set(nuggets)
+            nugget: BandRoot(modes.field(nugget), sites, once) for nugget in set(modes.nuggets)
         }
-        self.roots = [roots[nugget] for nugget in nuggets]
+        self.roots = [roots[nugget] for nugget in modes.nuggets]
 
     def _to_modes(self, values: Floats) -> Floats:
         return np.tensordot(self.contrasts, values[self.grid], (0, 1))
@@ -150,55 +112,26 @@ class PanelRoot:
         return self._to_rows(self.contrasts, [root.solve(mode) for root, mode in parts])
 
 
-def _allocate(count: int) -> Floats:
-    """Room for so many numbers. Raises `MemoryError` where there is none.
+class LowRankRoot:
+    """The root `R (I + U U')^(1/2)` of `R R' + F F'`, for a few columns F and `U = R^-1 F`."""
 
-    The system can page a file out, where it would have to kill a process that held as much.
-    """
-    if 8 * count <= MAX_HELD:
-        return np.empty(count)
-    folder = tempfile.gettempdir()
-    if shutil.disk_usage(folder).free < 8 * count:  # a map that fills the disk ends in SIGBUS
-        raise MemoryError(f"it needs {8e-9 * count:.2g} GB free in {folder}, or in TMPDIR")
-    # The map holds a handle of its own, on Windows too, so the file goes when the array does.
-    with tempfile.TemporaryFile() as file:
-        return np.asarray(np.memmap(file, float, "w+", shape=count))
+    def __init__(self, rest: Callable[[], Root], columns: Callable[[], Floats]) -> None:
+        self.rest = rest()
+        self.axes, lengths, _ = np.linalg.svd(self.rest.whiten(columns()), full_matrices=False)
+        self.variances = 1 + lengths[:, None] ** 2
 
+    def _power(self, values: Floats, power: float) -> Floats:
+        """`(I + U U')^power values`"""
+        return values + self.axes @ ((self.variances**power - 1) * (self.axes.T @ values))
 
-def _band(correlation: Correlation, points: Floats, times: Floats) -> tuple[Ints, Ints]:
-    """An order of the observations, and for each the end of those that it correlates with."""
-    terms = correlation.summands
-    axes = [(times, max((_reach(term.time) for term in terms), default=0.0))]
-    for direction in correlation.space.stretch(np.eye(points.shape[1])).T:
-        reach = max((_reach_along(term.space, direction) for term in terms), default=0.0)
-        axes.append((points @ direction, reach))
-    bands = []
-    for axis, reach in axes:
-        order = np.argsort(axis, kind="stable")
-        bands.append((order, np.searchsorted(axis[order], axis[order] + reach, side="right")))
-    return min(bands, key=lambda band: band[1].sum())
+    def colour(self, noise: Floats) -> Floats:
+        return self.rest.colour(self._power(noise, 0.5))
 
+    def project(self, weights: Floats) -> Floats:
+        return self._power(self.rest.project(weights), 0.5)
 
-def _reach(factor: Factor | None) -> float:
-    if factor is None:
-        return math.inf
-    # A smooth model's large weights would magnify what is left out.
-    return factor.reach(1e-17 if factor.smooth else 1e-13)
+    def whiten(self, values: Floats) -> Floats:
+        return self._power(self.rest.whiten(values), -0.5)
 
-
-def _reach_along(factor: Factor | None, direction: Floats) -> float:
-    """The most that `points @ direction` differs between points that a factor correlates."""
-    if factor is None:
-        return math.inf
-    stretch = factor.stretch(np.eye(len(direction)))
-    return _reach(factor) * float(np.linalg.norm(np.linalg.solve(stretch, direction)))
-
-
-def _panel_rows(points: Floats, times: Floats) -> Ints | None:
-    """(sites, times): each observation's row, if every site is observed once at every time."""
-    visits = len(np.unique(times))
-    if len(times) % visits:
-        return None
-    grid = np.lexsort([times, *points.T]).reshape(-1, visits)
-    same_site = (points[grid] == points[grid[:, :1]]).all()
-    return grid if same_site and (np.diff(times[grid]) > 0).all() else None
+    def solve(self, values: Floats) -> Floats:
+        return self.rest.solve(self.rest.colour(self._power(self.rest.whiten(values), -1)))

@@ -8,14 +8,15 @@ from scipy.spatial import KDTree
 
 from designopt.assess.evaluation import Evaluation
 from designopt.assess.fieldwork.visits import Visits, group_visits
-from designopt.assess.reserves.exchanges import WHOLE, is_panel, size_changes
+from designopt.assess.reserves.exchanges import moves_by_modes, variance_changes
+from designopt.assess.reserves.windows import WHOLE
 from designopt.model.arrays import Floats, Ints, Mask
+from designopt.model.correlation import Correlation
 from designopt.model.errors import require
 from designopt.model.limits import check_limit
-from designopt.model.problem import Training
 
 MAX_RESERVES = 20
-_WORK = 2e7  # correlations to work out for one sample, where the fewest options allow
+_WORK = 4e7  # correlations to work out for all the samples, where the fewest options allow
 _FEWEST, _MOST_WITH_TRAVEL = 12, 100  # options scored for each site
 _PASSED = 2_000  # candidates within the reserve distance; twice as many are thinned to this
 
@@ -42,7 +43,8 @@ def find_reserves(evaluation: Evaluation, count: int = 3, distance: float = 0.0)
     parts = [Reserves(*np.zeros((3, 0), np.int64), *np.zeros((3, 0)))]
     if count:
         finder = _Finder(evaluation, group_visits(evaluation.problem, evaluation.design))
-        parts += [found for index in (0, 1) if (found := finder.find(index, count, distance))]
+        found = (finder.find(index, count, distance) for index in range(len(evaluation.n)))
+        parts += filter(None, found)
     return Reserves(*map(np.concatenate, zip(*parts, strict=True)))
 
 
@@ -65,20 +67,14 @@ class _Finder:
             return None
 
         sites = [np.array(rows_at[place]) for place in places]
-        wanted = max(self._affordable_options(training, sites), count + 1)
+        wanted = max(self._affordable_options(index, sites), count + 1)
         options, usable = self._options(places, np.flatnonzero(free), wanted, distance)
         points = problem.sites.points[options]
         cost = self._price_changes(index, places, options) + self._detours(places, points)
         usable &= cost <= max(problem.budget * (1 + 1e-12) - self.evaluation.cost, 0)
 
-        aeer, forecasts = np.zeros(options.shape), self.evaluation.scenarios
-        models = [case.correlations[index] for case in problem.weighted_scenarios]
-        changes = {model: size_changes(model, training, sites, points) for model in set(models)}
-        for forecast, model in zip(forecasts, models, strict=True):
-            before = forecast.ess[index]
-            usable &= before + changes[model] > 0
-            after = np.where(usable, before + changes[model], before)
-            aeer += forecast.weight * forecast.case.aeer_weights[index] * (1 / after - 1 / before)
+        aeer = self._aeer_changes(index, sites, points)
+        usable &= np.isfinite(aeer)
 
         best = np.argsort(np.where(usable, aeer, np.inf), axis=1, kind="stable")[:, :count]
         which, rank = np.nonzero(np.take_along_axis(usable, best, axis=1))
@@ -87,15 +83,24 @@ class _Finder:
         gap = np.linalg.norm(points[chosen] - self.homes[places[which]], axis=1)
         return Reserves(first[which], rank + 1, options[chosen], gap, aeer[chosen], cost[chosen])
 
-    def _affordable_options(self, training: Training, sites: list[Ints]) -> int:
+    def _aeer_changes(self, index: int, sites: list[Ints], points: Floats) -> Floats:
+        """Scenarios that share the sample's correlation share the work."""
+        weights: dict[Correlation, float] = defaultdict(float)
+        for case in self.problem.weighted_scenarios:
+            weights[case.correlations[index]] += case.weight * case.aeer_weights[index]
+        given = self.evaluation.training[index], self.problem.cases_of(index), sites, points
+        return np.sum([w * variance_changes(model, *given) for model, w in weights.items()], axis=0)
+
+    def _affordable_options(self, index: int, sites: list[Ints]) -> int:
         """How many candidates there is time to score for each site."""
-        size = len(training.rows)
-        wanted = (
-            _WORK / (size * size * len(self.problem.weighted_scenarios)) if size <= WHOLE else 0
-        )
+        training, models = self.evaluation.training[index], self.evaluation.information[index]
+        size, scenarios = len(training.rows), len(self.problem.weighted_scenarios)
+        wanted = _WORK / (size * size * scenarios * len(self.evaluation.n)) if size <= WHOLE else 0
         if self.problem.travel:
             wanted = min(wanted, _MOST_WITH_TRAVEL)
-        visits = 1 if is_panel(training, sites) else max(map(len, sites))
+        visits = (
+            1 if all(moves_by_modes(m, training, sites) for m in models) else max(map(len, sites))
+        )
         return max(int(wanted), min(_FEWEST, 50 * _FEWEST // visits))
 
     def _options(self, places: Ints, free: Ints, wanted: int, distance: float) -> tuple[Ints, Mask]:

@@ -1,172 +1,202 @@
 """What moving a whole site, with all its visits, does to a sample's effective size.
 
-With K = C^-1 and w = K 1, dropping the rows S loses w_S' K_SS^-1 w_S, and adding observations
-gains r' V^-1 r, for their residuals r and their variance V given the rest. A large sample is
-solved in windows that keep the weights outside frozen, which can only understate the new size.
-A complete panel is solved mode by mode, as if each site were visited once.
+The size follows from G = F' K F, where K = C^-1, and F holds ones and each observation's mean
+correlation with the cases. With W = K F, dropping the rows S loses W_S' K_SS^-1 W_S, and adding
+observations gains R' V^-1 R, for their residuals R and their variance V given the rest. A large
+sample is solved in windows that keep the weights outside frozen, which can only understate the new
+size. A complete panel is solved mode by mode, as if each site were visited once.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import blas, cholesky, lapack
-from scipy.spatial import KDTree
+from scipy.linalg import blas
 
-from designopt.assess.linalg.information import factorise
-from designopt.assess.linalg.panel import panel_modes
+from designopt.assess.linalg.information import miss_variance
+from designopt.assess.linalg.panel import has_modes, panel_modes, panel_rows
+from designopt.assess.linalg.roots import square_root
+from designopt.assess.reserves.windows import WHOLE, Window, windows
 from designopt.model.arrays import Floats, Ints
-from designopt.model.correlation import Correlation
+from designopt.model.cases import Cases
+from designopt.model.correlation import SAME, Correlation, TermSum, in_space, in_time
 from designopt.model.limits import MAX_TRACE
 from designopt.model.problem import Training
 
-WHOLE = 2_000  # up to this many observations, the window is the whole sample
-_TILE = 60  # observations whose sites share a window
-_WINDOW = 6  # its size over theirs
-_NEGLIGIBLE = 1e-6  # a correlation
 _CHUNK = 2_000_000  # correlations held at once
 
 
-class _Window(NamedTuple):
-    rows: Ints  # those solved for, rising
-    beyond: Ints  # the others within reach
-    root: Floats  # R, with K = R R'; K itself would lose the small variances to rounding
+class _Moves(NamedTuple):
+    """Sites with equally many visits, and the places that each may move to."""
+
+    rows: Ints  # (sites, visits), of the training observations
+    places: Floats  # (sites, options, axes)
+    sides: Floats  # (sites, options, visits, 2): the rows of F there
+
+    def take(self, some: Ints) -> "_Moves":
+        return _Moves(self.rows[some], self.places[some], self.sides[some])
 
 
-def is_panel(training: Training, sites: list[Ints]) -> bool:
-    """Whether every place is observed once at each of several times, and `sites` move whole."""
-    times, when = np.unique(training.times, return_inverse=True)
-    places, where = np.unique(training.points, axis=0, return_inverse=True)
-    filled = len(np.unique(where.ravel() * len(times) + when))
-    complete = len(when) == filled == len(places) * len(times)
-    return complete and all(len(rows) == len(times) > 1 for rows in sites)
+def moves_by_modes(correlation: Correlation, training: Training, sites: list[Ints]) -> bool:
+    """Whether the sample is a panel with modes, and each of `sites` has all of its visits."""
+    grid = panel_rows(training.points, training.times)
+    if grid is None or not has_modes(correlation.as_sum):
+        return False
+    return all(len(rows) == grid.shape[1] > 1 for rows in sites)
 
 
-def size_changes(
-    correlation: Correlation, training: Training, sites: list[Ints], places: Floats
-) -> Floats:
-    """The change in c when each site (its rows of `training`) moves to each of its `places`.
-
-    `places` is (sites, options, axes). A move that rounding would decide gives minus infinity.
-    """
-    whole = len(training.rows) <= WHOLE
-    if not is_panel(training, sites):
-        return _changes(correlation, training, sites, places, whole, MAX_TRACE)
-    first = np.flatnonzero(training.times == training.times[0])
-    once = Training(training.points[first], training.times[first], training.rows[first])
-    single = [first.searchsorted(rows[training.times[rows] == once.times[0]]) for rows in sites]
-    modes = panel_modes(correlation, np.unique(training.times))
-    max_trace = MAX_TRACE / np.sum(modes.contrasts**2)  # each mode's trace counts so many times
-    nuggets, mode = np.unique(modes.nuggets.round(14), return_inverse=True)
-    weights = np.bincount(mode, modes.weights)
-    changes = np.zeros(places.shape[:2])
-    for at in np.flatnonzero(weights > 1e-16 * weights.sum()):
-        spatial = Correlation(correlation.space, nugget=nuggets[at])
-        changes += weights[at] * _changes(spatial, once, single, places, whole, max_trace)
-    return changes
-
-
-def _changes(
+def variance_changes(
     correlation: Correlation,
     training: Training,
+    cases: Cases | None,
     sites: list[Ints],
     places: Floats,
-    whole: bool,
-    max_trace: float,
 ) -> Floats:
-    information = factorise(correlation, training.points, training.times)[1]
-    weights = information.weights * information.size
-    changes = np.empty(places.shape[:2])
+    """The change in 1/c when each site (its rows of `training`) moves to each of its `places`.
+
+    `places` is (sites, options, axes). A move that rounding would decide gives NaN.
+    """
+    sites = [rows[np.argsort(training.times[rows])] for rows in sites]
+    sides = _sides(correlation, cases, training.points, training.times[:, None])[:, 0]
     visits = np.array([len(rows) for rows in sites])
-    for tile, window in _windows(correlation, training, sites, places, whole):
-        width = len(window.rows) + len(window.beyond)
-        for count in np.unique(visits[tile]):
-            alike = tile[visits[tile] == count]
-            pieces = min(len(alike), 1 + len(alike) * places.shape[1] * count * width // _CHUNK)
-            for some in np.array_split(alike, pieces):
-                rows = np.array([sites[site] for site in some])
-                changes[some] = _exchange(
-                    correlation, training, weights, window, rows, places[some], max_trace
+    groups = [np.flatnonzero(visits == count) for count in np.unique(visits)]
+    moves = []
+    for group in groups:
+        rows = np.array([sites[site] for site in group])
+        there = _sides(correlation, cases, places[group], training.times[rows][:, None])
+        moves.append(_Moves(rows, places[group], there))
+    whole = len(training.rows) <= WHOLE
+    if moves_by_modes(correlation, training, sites):
+        before, changes = _by_modes(correlation.as_sum, training, sides, moves[0], whole)
+    else:
+        sample = _Sample(correlation.as_sum, training, sides, whole, MAX_TRACE)
+        before, changes = sample.gram, np.empty((*places.shape[:2], 2, 2))
+        for group, own in zip(groups, moves, strict=True):
+            changes[group] = sample.changes(own)
+    mean = cases.mean(correlation) if cases else 0.0
+    after = before + changes
+    after[after[..., 0, 0] <= 0] = np.nan
+    return (miss_variance(after, mean) - miss_variance(before, mean)) / (1 - mean)
+
+
+def _sides(correlation: Correlation, cases: Cases | None, points: Floats, times: Floats) -> Floats:
+    """(..., visits, 2): the rows of F for (..., axes) points, each at its (..., visits) times."""
+    pull = np.zeros((*points.shape[:-1], times.shape[-1]))
+    if cases:
+        for term in correlation.summands:
+            space = cases.in_space(term.space, points.reshape(-1, points.shape[-1]))
+            time = cases.in_time(term.time, times.ravel()).reshape(times.shape)
+            pull += term.share * space.reshape(*points.shape[:-1], 1) * time
+    return np.stack([np.ones_like(pull), pull], axis=-1)
+
+
+def _by_modes(
+    model: TermSum, training: Training, sides: Floats, moves: _Moves, whole: bool
+) -> tuple[Floats, Floats]:
+    """A panel's G and its changes, each a sum over the modes."""
+    grid = panel_rows(training.points, training.times)
+    assert grid is not None
+    once = Training(*(column[grid[:, 0]] for column in training))
+    site = np.empty(len(training.rows), np.int64)
+    site[grid] = np.arange(len(grid))[:, None]
+    modes = panel_modes(model, training.times[grid[0]])
+    max_trace = MAX_TRACE / np.sum(modes.contrasts**2)  # each mode's trace counts so many times
+    gram, changes = np.zeros((2, 2)), np.zeros((*moves.places.shape[:2], 2, 2))
+    for contrast, nugget in zip(modes.contrasts.T, modes.nuggets, strict=True):
+        here, there = contrast @ sides[grid], contrast[None] @ moves.sides
+        if max(np.abs(here).max(), np.abs(there).max()) > 1e-9:  # half are 0 on an even calendar
+            sample = _Sample(modes.field(nugget), once, here, whole, max_trace)
+            gram += sample.gram
+            changes += sample.changes(_Moves(site[moves.rows[:, :1]], moves.places, there))
+    return gram, changes
+
+
+class _Sample:
+    def __init__(
+        self, model: TermSum, training: Training, sides: Floats, whole: bool, max_trace: float
+    ) -> None:
+        self.model, self.training, self.whole, self.max_trace = model, training, whole, max_trace
+        self.weights = square_root(model, training.points, training.times).solve(sides)
+        self.gram = sides.T @ self.weights
+
+    def changes(self, moves: _Moves) -> Floats:
+        """(sites, options, 2, 2): the changes in G."""
+        changes = np.empty((*moves.places.shape[:2], 2, 2))
+        each = moves.places.shape[1] * moves.rows.shape[1]
+        moves = moves._replace(sides=moves.sides - self._common(moves.rows)[:, None])
+        sites = list(moves.rows)
+        for tile, window in windows(self.model, self.training, sites, moves.places, self.whole):
+            width = len(window.rows) + len(window.beyond)
+            for some in np.array_split(
+                tile, min(len(tile), 1 + len(tile) * each * width // _CHUNK)
+            ):
+                changes[some] = self._exchange(window, moves.take(some))
+        return changes
+
+    def _common(self, rows: Ints) -> Floats:
+        """(..., 2): the part of `C W` at the rows' times that is the same at every place."""
+        dates, date = np.unique(self.training.times, return_inverse=True)
+        totals = np.column_stack([np.bincount(date, column) for column in self.weights.T])
+        common = np.zeros_like(totals)
+        for term in self.model.terms:
+            if term.space is None:
+                parts = np.array_split(dates, 1 + len(dates) ** 2 // _CHUNK)
+                common += term.share * np.vstack(
+                    [in_time(term.time, p, dates) @ totals for p in parts]
                 )
-    return changes
+        return common[date[rows]]
 
+    def _correlations(self, window: Window, moves: _Moves) -> tuple[Floats, Floats]:
+        """Of the options' visits: their correlations with the window's rows, and the residuals."""
+        (sites, options, axes), visits = moves.places.shape, moves.rows.shape[1]
+        near, size = np.concatenate([window.rows, window.beyond]), len(window.rows)
+        points, times, _ = self.training
+        k, residual = np.zeros((sites, options, visits, size)), moves.sides.copy()
+        for term in self.model.terms:
+            if term.space == SAME:  # an option is a fresh site
+                continue
+            time = term.share * in_time(term.time, times[moves.rows].ravel(), times[near])
+            time = time.reshape(sites, 1, visits, -1)
+            if term.space is None:
+                k += time[..., :size]
+                continue
+            space = in_space(term.space, moves.places.reshape(-1, axes), points[near])
+            space = space.reshape(sites, options, -1)
+            k += space[:, :, None, :size] * time[..., :size]
+            for column, weights in enumerate(self.weights[near].T):
+                residual[..., column] -= space @ (time[:, 0] * weights).mT
+        return k, residual
 
-def _windows(
-    correlation: Correlation, training: Training, sites: list[Ints], places: Floats, whole: bool
-) -> Iterator[tuple[Ints, _Window]]:
-    def window(rows: Ints, beyond: Ints) -> _Window:
-        matrix = correlation.matrix(training.points[rows], training.times[rows])
-        return _Window(rows, beyond, lapack.dtrtri(cholesky(matrix, check_finite=False))[0])
+    def _exchange(self, window: Window, moves: _Moves) -> Floats:
+        k, residual = self._correlations(window, moves)
+        size, weights = len(window.rows), self.weights[moves.rows]
+        z = blas.dtrmm(1.0, window.root, k.reshape(-1, size).T, trans_a=True).T.reshape(k.shape)
 
-    everything = np.arange(len(training.rows))
-    if whole:
-        yield np.arange(len(sites)), window(everything, everything[:0])
-        return
-    stretch = correlation.space.stretch
-    points = stretch(training.points)
-    homes = points[[rows[0] for rows in sites]]
-    visits = max(map(len, sites))
-    for tile in _tiles(homes, np.arange(len(sites)), max(_TILE // visits, 1)):
-        gap = KDTree(homes[tile]).query(points)[0]
-        size = max(min(_WINDOW * max(_TILE, 2 * visits), WHOLE), np.sum(gap == 0))
-        nearest = np.argsort(gap)
-        options = stretch(places[tile].reshape(-1, places.shape[2]))
-        reach = KDTree(homes[tile]).query(options)[0].max() + correlation.space.reach(_NEGLIGIBLE)
-        yield tile, window(np.sort(nearest[:size]), nearest[size : np.sum(gap <= reach)])
+        dropped = window.root[np.searchsorted(window.rows, moves.rows)]
+        block = np.linalg.inv(dropped @ dropped.mT)
+        shift = block @ weights
+        loss = (weights.mT @ shift)[:, None]
+        u_dropped = z @ dropped.mT[:, None]
+        calendars, calendar = np.unique(
+            self.training.times[moves.rows], axis=0, return_inverse=True
+        )
+        own = np.array([self.model.matrix(np.zeros((len(each), 2)), each) for each in calendars])
+        variance = (
+            own[calendar.ravel(), None] - z @ z.mT + u_dropped @ block[:, None] @ u_dropped.mT
+        )
+        residual += u_dropped @ shift[:, None]
 
+        if self.model.nugget > len(self.weights) / self.max_trace:  # which then bounds the trace
+            return residual.mT @ np.linalg.solve(variance, residual) - loss
 
-def _tiles(points: Floats, members: Ints, size: int) -> Iterator[Ints]:
-    """Compact groups of at most `size` points, by halving along the longer side."""
-    if len(members) <= size:
-        yield members
-        return
-    order = members[np.argsort(points[members, np.ptp(points[members], axis=0).argmax()])]
-    for half in np.array_split(order, 2):
-        yield from _tiles(points, half, size)
-
-
-def _exchange(
-    correlation: Correlation,
-    training: Training,
-    weights: Floats,
-    window: _Window,
-    rows: Ints,
-    places: Floats,
-    max_trace: float,
-) -> Floats:
-    """`size_changes` for sites with equally many visits: `rows` is (sites, visits)."""
-    (sites, options, axes), visits = places.shape, rows.shape[1]
-    near, size = np.concatenate([window.rows, window.beyond]), len(window.rows)
-    times = training.times[rows]
-    # An option is a fresh site, so it shares no site effect and its correlations separate.
-    in_space = correlation.in_space(places.reshape(-1, axes), training.points[near])
-    in_space = in_space.reshape(sites, options, -1)
-    in_time = correlation.sill * correlation.in_time(times.ravel(), training.times[near])
-    in_time = in_time.reshape(sites, visits, -1)
-    residual = 1 - in_space @ (in_time * weights[near]).mT
-    k = in_space[:, :, None, :size] * in_time[:, None, :, :size]
-    z = blas.dtrmm(1.0, window.root, k.reshape(-1, size).T, trans_a=True).T.reshape(k.shape)
-
-    dropped = window.root[np.searchsorted(window.rows, rows)]
-    block = np.linalg.inv(dropped @ dropped.mT)
-    shift = block @ weights[rows][:, :, None]
-    loss = (weights[rows] * shift[:, :, 0]).sum(axis=1)
-    u_dropped = z @ dropped.mT[:, None]
-    own = np.array([correlation.matrix(np.zeros((visits, 2)), each) for each in times])
-    variance = own[:, None] - z @ z.mT + u_dropped @ block[:, None] @ u_dropped.mT
-    residual += (u_dropped @ shift[:, None])[..., 0]
-
-    if correlation.nugget > len(training.rows) / max_trace:  # then the nugget bounds the trace
-        solved = np.linalg.solve(variance, residual[..., None])[..., 0]
-        return (residual * solved).sum(axis=2) - loss[:, None]
-
-    spread, directions = np.linalg.eigh(variance)
-    spread = np.maximum(spread, 1e-30)
-    gain = ((residual[..., None, :] @ directions)[..., 0, :] ** 2 / spread).sum(axis=2)
-    columns = dropped @ window.root.T
-    u = blas.dtrmm(1.0, window.root, z.reshape(-1, size).T).T.reshape(k.shape)
-    u -= u_dropped @ (block @ columns)[:, None]
-    added = ((1 + ((directions.mT @ u) ** 2).sum(axis=3)) / spread).sum(axis=2)
-    trace = np.sum(window.root**2)
-    left = trace - (block @ columns * columns).sum(axis=(1, 2))
-    return np.where(left[:, None] + added > max(max_trace, trace), -np.inf, gain - loss[:, None])
+        spread, directions = np.linalg.eigh(variance)
+        spread = np.maximum(spread, 1e-30)
+        whitened = directions.mT @ residual / np.sqrt(spread)[..., None]
+        columns = dropped @ window.root.T
+        u = blas.dtrmm(1.0, window.root, z.reshape(-1, size).T).T.reshape(k.shape)
+        u -= u_dropped @ (block @ columns)[:, None]
+        added = ((1 + ((directions.mT @ u) ** 2).sum(axis=3)) / spread).sum(axis=2)
+        trace = np.sum(window.root**2)
+        left = trace - (block @ columns * columns).sum(axis=(1, 2))
+        changes = whitened.mT @ whitened - loss
+        changes[left[:, None] + added > max(self.max_trace, trace)] = np.nan
+        return changes
