@@ -59,7 +59,7 @@ class Classes:
     @cached_property
     def root(self) -> Floats:
         """The Cholesky factor of the covariance."""
-        return np.linalg.cholesky(self.covariance)
+        return np.linalg.cholesky(np.array(self.covariance, float))
 
     @cached_property
     def whitened(self) -> Floats:

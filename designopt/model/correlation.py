@@ -235,7 +235,7 @@ class Correlation:
         return tuple(term for term in terms if term.share)
 
     def facing(self, north: float) -> "Correlation":
-        """With its bearings taken from a north that is so many degrees clockwise from the y axis."""
+        """With its bearings taken from a north so many degrees clockwise from the y axis."""
 
         def turned(factor: Factor) -> Factor:
             return factor if factor.ratio == 1 else replace(factor, north=north)

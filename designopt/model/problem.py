@@ -151,7 +151,7 @@ class Problem:
         if self.delta is None:
             require(
                 all(means),
-                f"{sample_key(np.argmin(means))}.mean is missing; give every sample a mean, "
+                f"{sample_key(int(np.argmin(means)))}.mean is missing; give every sample a mean, "
                 "or for two classes give delta",
             )
             require(all(priors) or not any(priors), "give a prior in every sample, or in none")
@@ -181,8 +181,8 @@ class Problem:
         several = len(self.times) > 1 or (self.times.locate(others) < 0).any()
         require(
             not several or all(case.correlations[index].time for case in self.weighted_scenarios),
-            f"{key}.time is needed when there are several times, those of existing observations "
-            'and the target included; add a line such as time = { model = "exponential", range = 3 }',
+            f"{key}.time is needed when there are several times, the existing ones and the "
+            'target\'s included; add a line such as time = { model = "exponential", range = 3 }',
         )
 
     @property

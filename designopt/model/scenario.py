@@ -1,9 +1,10 @@
 """One weighted guess at the parameters."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -32,9 +33,12 @@ class Scenario:
     covariance: Rows | None = None
 
     def __post_init__(self) -> None:
-        forms = {"delta": float, "prior": float, "weight": float}  # float32 would round each figure
-        forms |= {"correlations": tuple, "means": as_rows, "covariance": as_rows}
-        forms["priors"] = lambda priors: tuple(map(float, priors))
+        forms: dict[str, Callable[[Any], object]] = {
+            **dict.fromkeys(["delta", "prior", "weight"], float),  # float32 would round each figure
+            **dict.fromkeys(["means", "covariance"], as_rows),
+            "correlations": tuple,
+            "priors": lambda priors: tuple(map(float, priors)),
+        }
         for name, form in forms.items():
             if (value := getattr(self, name)) is not None:
                 object.__setattr__(self, name, form(value))
@@ -77,7 +81,7 @@ class Scenario:
         )
 
     def with_delta(self) -> "Scenario":
-        """With `delta` and `prior` too, where the means are those of two classes and one feature."""
+        """With `delta` and `prior` too, where there are two means of one feature."""
         if self.means is None or not self.classes.binary:
             return self
         return replace(self, delta=self.classes.distances[0, 1], prior=self.classes.priors[0])

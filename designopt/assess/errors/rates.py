@@ -39,7 +39,7 @@ class Estimates(NamedTuple):
     """The law of what is estimated from one class's sample."""
 
     size: float  # effective: the mean's covariance is the features' over this
-    count: int
+    observations: int
     scatter: Scatter
 
 
@@ -79,8 +79,8 @@ def trained_errors(
         asked = np.resize(random.permutation(len(points)), (rules, each))
         rule = _draw_rules(classes, samples, here, rules, random)
         chosen = rule.scores((points @ classes.root.T)[asked]).argmax(axis=-1)
-        votes = np.bincount((asked * count + chosen).ravel(), minlength=shares.size)
-        votes = votes.reshape(shares.shape) * (len(points) / asked.size)
+        tally = np.bincount((asked * count + chosen).ravel(), minlength=shares.size)
+        votes = tally.reshape(shares.shape) * (len(points) / asked.size)
         regrets.append(np.sum(votes * losses(shares)))
         mistakes += shares.T @ votes
     bayes, regret = bayes_error(classes, effort), _mean(regrets)
@@ -96,7 +96,8 @@ def _by_formula(classes: Classes, samples: Sequence[Estimates], here: bool) -> E
     """The pooled variance is taken as one chi-square, which for cases elsewhere it is."""
     alone = np.diag([own.scatter.total for own in samples])[:, :, None, None]
     summaries = [
-        Summary(np.zeros(1), part, own.count) for part, own in zip(alone, samples, strict=True)
+        Summary(np.zeros(1), part, own.observations)
+        for part, own in zip(alone, samples, strict=True)
     ]
     parts = pool(summaries, classes.priors, here=here).ravel()
     freedoms = np.array([own.scatter.freedom or 1.0 for own in samples])
@@ -120,7 +121,7 @@ def _draw_rules(
     for mean, own in zip(classes.whitened, samples, strict=True):
         means = mean + random.standard_normal((count, len(mean))) / math.sqrt(own.size)
         scatters = own.scatter.draw(count, classes.root, random)
-        summaries.append(Summary(means @ classes.root.T, scatters, own.count))
+        summaries.append(Summary(means @ classes.root.T, scatters, own.observations))
     return linear_rule(*estimate(summaries, classes.priors, here=here), classes.priors)
 
 

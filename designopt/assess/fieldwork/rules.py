@@ -25,7 +25,8 @@ def broken_rules(problem: Problem, design: Design, cost: float) -> list[str]:
     broken += _shared(problem, design, visits)
     broken += _spacing(problem, visits)
     if not affordable(cost, problem.budget):
-        broken.append(f"the cost, {cost:,.12g}, is over the budget of {problem.budget:,.12g}")
+        shown = round(cost, 2) if round(cost, 2) > problem.budget else cost
+        broken.append(f"the cost, {shown:,.12g}, is over the budget of {problem.budget:,.12g}")
     return broken
 
 

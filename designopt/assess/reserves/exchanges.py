@@ -95,7 +95,8 @@ def _by_modes(
     """A panel's G and its changes, each a sum over the modes."""
     grid = panel_rows(training.points, training.times)
     assert grid is not None
-    once = Training(*(column[grid[:, 0]] for column in training))
+    first = grid[:, 0]
+    once = Training(training.points[first], training.times[first], training.rows[first])
     site = np.empty(len(training.rows), np.int64)
     site[grid] = np.arange(len(grid))[:, None]
     modes = panel_modes(model, training.times[grid[0]])
@@ -136,7 +137,7 @@ class _Sample:
         """(..., 2): the part of `C W` at the rows' times that is the same at every place."""
         dates, date = np.unique(self.training.times, return_inverse=True)
         totals = np.column_stack([np.bincount(date, column) for column in self.weights.T])
-        common = np.zeros_like(totals)
+        common = np.zeros(totals.shape)
         for term in self.model.terms:
             if term.space is None:
                 parts = np.array_split(dates, 1 + len(dates) ** 2 // _CHUNK)
