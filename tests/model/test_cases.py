@@ -5,6 +5,7 @@ import pytest
 
 from designopt.model.cases import Cases
 from designopt.model.correlation import SAME, Correlation, Factor, Term, in_space, in_time
+from designopt.model.geo.frame import Frame
 from designopt.model.sites import lattice_places
 from designopt.model.sums import cloud
 from designopt.model.sums.grids import find_grid
@@ -135,3 +136,27 @@ def test_points_are_matched(sizes):
     rows, listed = match(points * -1, among), set(map(tuple, among))
     assert [tuple(point) in listed for point in -points] == (rows >= 0).tolist()
     assert (among[rows[rows >= 0]] == -points[rows >= 0]).all()
+
+
+def scattered(shape):
+    random = np.random.default_rng(4)
+    if shape == "towns":
+        towns = random.random((12, 2))[random.integers(0, 12, 6000)]
+        return towns + random.normal(0, 0.003, (6000, 2)), Factor("exponential", 0.004)
+    if shape == "times":
+        return random.random((30_000, 1)), Factor("spherical", 0.02)
+    if shape == "even":
+        return random.random((6000, 2)), Factor("spherical", 0.3, angle=20, ratio=0.5)
+    degrees = lattice_places(80, 80, 0.05) + np.array([5, 45])
+    return Frame.around("EPSG:4326", degrees).measure(degrees), Factor("exponential", 60_000.0)
+
+
+@pytest.mark.parametrize("shape", ["even", "towns", "times", "chords"])
+def test_very_many_points_on_no_grid_are_close_and_unbiased(shape, monkeypatch):
+    """An error e in every mean moves c by a share of about e * c."""
+    monkeypatch.setattr(cloud, "MAX_EXACT", 100)
+    points, factor = scattered(shape)
+    some = np.vstack([points[:: len(points) // 150], points[:50] * 1.001])
+    errors = cloud.Cloud(points).means(factor, some) - in_space(factor, some, points).mean(axis=1)
+    assert 1e-13 < np.abs(errors).max() < 1e-6
+    assert abs(errors.mean()) < 1.5e-7

@@ -14,8 +14,10 @@ from designopt.model.sums.grids import Grid, find_grid
 from designopt.model.sums.kernels import kernel_of, reach_of, scaled
 from designopt.model.sums.matching import match
 from designopt.model.sums.memory import Memory
+from designopt.model.sums.multilevel import sum_multilevel
 from designopt.model.sums.pairs import sum_pairs
 
+MAX_EXACT = 20_000  # points on no grid that are summed pair by pair
 MAX_TORUS = 2**27  # cells; each takes 8 bytes at most
 
 _PAIRS_A_CELL = 4  # pairs that take as long as one cell of a torus
@@ -106,18 +108,21 @@ class Cloud:
                     (own, sums[taken]), left = found, ~taken
                     break
         if own is None:
-            own = self._scattered(factor, self.points)
+            own = self._sum_scattered(factor, self.points, len(self) <= MAX_EXACT)
         if left.any():
-            sums[left] = self._scattered(factor, others[left])
+            # Few places beside a grid are worth the wait, since the grid's own sums are exact.
+            pairs = MAX_EXACT**2 if self.grid or len(self) <= MAX_EXACT else 0
+            sums[left] = self._sum_scattered(factor, others[left], len(self) * left.sum() <= pairs)
         return own, sums
 
-    def _scattered(self, factor: Factor, points: Floats) -> Floats:
+    def _sum_scattered(self, factor: Factor, points: Floats, exact: bool) -> Floats:
         sources = scaled(factor, self.points - self.points[0])
         targets = sources if points is self.points else scaled(factor, points - self.points[0])
         if factor.model == "periodic":
             cycle = np.exp(2j * math.pi * sources).sum()
             return (np.exp(-2j * math.pi * targets[:, 0]) * cycle).real
-        return sum_pairs(kernel_of(factor), reach_of(factor), sources, targets)
+        add_up = sum_pairs if exact else sum_multilevel
+        return add_up(kernel_of(factor), reach_of(factor), sources, targets)
 
 
 def _convolve(grid: Grid, factor: Factor, nodes: Floats, most: int) -> tuple[Floats, Floats] | None:

@@ -47,7 +47,11 @@ class Torus:
         for block in blocks(columns.shape[1], self.shape[0] // _LINES):
             half = _padded(columns[:, block], (self.shape[0] // 2 + 1,))
             spectrum[:, block] = np.fft.hfft(half, self.shape[0], axis=0)
-        return spectrum
+        return spectrum.reshape(-1, *rows.shape[1:])
+
+    def frequencies(self) -> tuple[Floats, ...]:
+        """Cycles a cell along each axis, shaped to broadcast with a spectrum."""
+        return np.ix_(*map(np.fft.fftfreq, self.shape[:-1]), np.fft.rfftfreq(self.shape[-1]))
 
     def convolve(self, image: NDArray[np.generic], spectrum: Floats) -> Floats:
         """The matrix with that spectrum, times an image of the box.
@@ -60,7 +64,7 @@ class Torus:
         for block in slabs:
             slab = _padded(box[block], (len(box[block]), *self.shape[1:]))
             rows[block] = np.fft.rfftn(slab, axes=inner)
-        columns = rows.reshape(len(rows), -1)
+        columns, spectrum = rows.reshape(len(rows), -1), spectrum.reshape(len(spectrum), -1)
         for block in blocks(columns.shape[1], self.shape[0] // _LINES):
             waves = np.fft.fft(_padded(columns[:, block], self.shape[:1]), axis=0)
             waves *= spectrum[:, block]

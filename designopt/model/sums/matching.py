@@ -13,7 +13,7 @@ def match(points: Floats, among: Floats) -> NDArray[np.int32]:
     """A row of `among` that equals each point, or -1. Equal points get the same row."""
     found = np.full(len(points), -1, np.int32)
     wanted, rows = np.arange(len(points), dtype=np.int32), np.arange(len(among), dtype=np.int32)
-    keys, row_keys = _hashes(points), _hashes(among)
+    keys, row_keys = hashes(points), hashes(among)
     # Each round fills a hash table. Rows that lose their slot to another stay for the next.
     while len(wanted) and len(rows):
         size = np.uint32(2 * min(len(rows), 16 * len(wanted)) + 1)
@@ -38,13 +38,13 @@ def match(points: Floats, among: Floats) -> NDArray[np.int32]:
     return found
 
 
-def _hashes(points: Floats) -> NDArray[np.uint32]:
-    hashes = np.empty(len(points), np.uint32)
+def hashes(points: Floats) -> NDArray[np.uint32]:
+    keys = np.empty(len(points), np.uint32)
     for block in blocks(len(points)):
-        mixed = np.zeros(len(hashes[block]), np.uint64)
+        mixed = np.zeros(len(keys[block]), np.uint64)
         for axis in points[block].T:
             mixed ^= (axis + 0.0).view(np.uint64)  # -0.0 becomes 0.0
             mixed ^= mixed >> 32
             mixed *= _MIXER
-        hashes[block] = mixed >> 32
-    return hashes
+        keys[block] = mixed >> 32
+    return keys

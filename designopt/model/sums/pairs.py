@@ -41,3 +41,16 @@ def sum_pairs(kernel: Kernel, reach: float, sources: Floats, targets: Floats) ->
     unsorted = np.empty(len(sums))
     unsorted[order] = sums
     return unsorted
+
+
+def sum_close_pairs(kernel: Kernel, reach: float, sources: Floats, targets: Floats) -> Floats:
+    """The same, where each target has only a few sources within reach."""
+    from scipy.spatial import KDTree
+
+    tree, sums = KDTree(sources, balanced_tree=False), np.empty(len(targets))
+    order = np.argsort(targets[:, 0])
+    for block in blocks(len(targets), 8):
+        some = KDTree(targets[order[block]], balanced_tree=False)
+        pairs = some.sparse_distance_matrix(tree, reach, output_type="ndarray")
+        sums[order[block]] = np.bincount(pairs["i"], kernel(pairs["v"]), some.n)
+    return sums
