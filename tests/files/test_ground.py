@@ -41,6 +41,19 @@ def test_the_other_columns_travel_as_typed(tmp_path):
     }
 
 
+@pytest.mark.parametrize("code", [0, -9999])
+def test_a_code_is_no_place_in_a_table_or_a_layer(code):
+    table = pd.concat([PLOTS, pd.DataFrame({"x": [code], "y": code})])
+    for source in table, layer(*shapely.points(table.to_numpy())):
+        with pytest.raises(DesignoptError, match=r"row 6: .*a code for no"):
+            load({"file": source, "crs": 28992})
+
+
+def test_a_slip_in_a_class_name_is_pointed_out(caplog):
+    load({"file": PLOTS.assign(cover=["wood", "heath", "heaht", "pond", "Wood "])}, WOOD, HEATH)
+    assert "cover is 'heaht' are in no class" in caplog.text
+
+
 @pytest.mark.parametrize("crs", [28992, 4326])
 def test_each_patch_that_the_grid_misses_gets_one_site(crs):
     specks = [shapely.box(x, 0, x + 2, 2) for x in (1000, 2000, 2002, 3000)]  # two of them touch

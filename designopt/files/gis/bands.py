@@ -15,11 +15,12 @@ from designopt.model.arrays import Floats, Mask
 from designopt.model.errors import DesignoptError, require
 from designopt.model.geo.frame import Frame, parse_crs, reproject
 from designopt.model.geo.lines import Segments
-from designopt.model.limits import check_limit
+from designopt.model.limits import MAX_SITES, check_limit
 from designopt.model.sites import Sites
 
 MAX_CELLS = 250_000_000
 
+_STRIP = 64  # rows of cells placed at once, which keeps the working arrays small
 _DRAWN = 400  # cells a side, at most, of a mask on a map
 
 
@@ -85,6 +86,29 @@ class ClassBand:
     def holding(self, rows: Mask) -> Mask:
         """The cells of some of the classes."""
         return np.isin(self.cells.data, self.classes.columns[0][rows]) & ~self.cells.mask
+
+    def centres(self, rows: Mask, frame: Frame, spacing: float) -> tuple[Floats, NDArray[Any]]:
+        """The centres of some classes' cells, about `spacing` apart, and each one's class's row."""
+        middle = np.add([[0, 1, 0], [0, 0, 1]], np.reshape(self.cells.shape[::-1], (2, 1)) / 2)
+        corner, *beside = frame.measure(places(self.transform, *middle))
+        cell = np.linalg.norm(beside - corner, axis=1)
+        skip_x, skip_y = map(int, np.clip(np.rint(spacing / np.fmax(cell, 1e-100)), 1, MAX_CELLS))
+        kept, values = self.holding(rows)[::skip_y, ::skip_x], self.classes.columns[0]
+        count = np.count_nonzero(kept)
+        check_limit(count, MAX_SITES, f"sites in {self.classes.label}", "thin them with spacing")
+        xy, row = np.empty((count, 2)), np.empty(count, np.min_scalar_type(len(values)))
+        done = 0
+        for top in range(0, len(kept), _STRIP):
+            down, across = np.nonzero(kept[top : top + _STRIP])
+            down, across, strip = (
+                (down + top) * skip_y,
+                across * skip_x,
+                slice(done, done + len(down)),
+            )
+            xy[strip] = places(self.transform, across + 0.5, down + 0.5)
+            row[strip] = np.searchsorted(values, self.cells.data[down, across])
+            done = strip.stop
+        return xy, row
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,7 +26,8 @@ def read_with_gdal(
     suffix = path.suffix.lower()
     # pyogrio reads a bare path as a URL, and cuts it at ! or ;. It leaves these forms alone.
     whole = path.absolute().as_posix()
-    source = f'GPKG:"{whole}"' if suffix == ".gpkg" else f"/vsisubfile/0,{whole}"
+    quoted = whole.replace("\\", "\\\\").replace('"', '\\"')
+    source = f'GPKG:"{quoted}"' if suffix == ".gpkg" else f"/vsisubfile/0,{whole}"
     try:
         # The warnings are GDAL's remarks on fields that we may never use.
         with reading(path), warnings.catch_warnings(action="ignore"):
@@ -37,6 +38,8 @@ def read_with_gdal(
             features = pyogrio.read_dataframe(
                 source, layer, encoding, fid_as_index=True, on_invalid="fix"
             )
+    except UnboundLocalError:  # how pyogrio fails on such a CRS
+        raise DesignoptError(f"{path} has a CRS (.prj) that is not UTF-8; save it again") from None
     except (DataSourceError, DataLayerError, ShapelyError, ValueError) as error:
         reason = str(error).replace(source, path.name).split(";")[0]
         raise DesignoptError(f"{path} cannot be read as a GIS layer: {reason}") from None

@@ -6,8 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from designopt.files.gis.layers import is_layer, read_layer
-from designopt.files.tables.coordinates import X, Y, frame_for, named_like_degrees, xy_columns
+from designopt.files.gis.layers import Layer, is_layer, read_layer
+from designopt.files.tables.coordinates import (
+    X,
+    Y,
+    check_placed,
+    frame_for,
+    named_like_degrees,
+    xy_columns,
+)
 from designopt.files.tables.reading import read_table, require_columns
 from designopt.files.tables.table import Column, Table
 from designopt.model.arrays import Floats
@@ -22,11 +29,28 @@ class Points:
     xy: Floats
     crs: str | None  # the stated one, or else a layer's own
     named: bool = False  # whether the coordinates' columns are named like longitude and latitude
+    columns: tuple[Column, ...] = ()  # those that hold the coordinates
+
+    @classmethod
+    def of_table(
+        cls, table: Table, x: Column, y: Column, crs: str | None, *, missing: bool = False
+    ) -> "Points":
+        columns = xy_columns(table, x, y)
+        xy = np.column_stack([table.numbers(axis, missing=missing) for axis in columns])
+        return cls(table, xy, crs, named_like_degrees(table, x, y), columns)
+
+    @classmethod
+    def of_layer(cls, layer: Layer) -> "Points":
+        """A feature of several points gives a row for each."""
+        xy, rows = layer.points()
+        return cls(layer.table.take(rows), xy, layer.crs)
 
     def frame(self, key: str) -> Frame:
         """The places' frame. `key` is where the user can state a CRS."""
         placed = self.xy[~np.isnan(self.xy).any(axis=1)]
-        return frame_for(placed, self.crs, self.table.label, named=self.named, key=key)
+        frame = frame_for(placed, self.crs, self.table.label, named=self.named, key=key)
+        check_placed(self.table, self.xy, frame)
+        return frame
 
 
 def read_points(
@@ -48,11 +72,9 @@ def read_points(
     if is_layer(source):
         features = read_layer(source, key, layer, crs, encoding)
         require_columns(features.table.label, features.table.headers, required)
-        xy, rows = features.points()
-        return Points(features.table.take(rows), xy, features.crs)
+        return Points.of_layer(features)
     table = read_table(source, *required, x, y, text=text, label=key, encoding=encoding)
-    xy = np.column_stack([table.numbers(axis, missing=missing) for axis in xy_columns(table, x, y)])
-    return Points(table, xy, crs, named_like_degrees(table, x, y))
+    return Points.of_table(table, x, y, crs, missing=missing)
 
 
 def read_rows(source: Any, key: str, *required: Column, text: Iterable[Column] = ()) -> Table:

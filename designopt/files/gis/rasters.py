@@ -44,7 +44,7 @@ class Raster:
         """The frame of the raster's ground. `key` is where the user can state a CRS."""
         require(
             self.crs is not None,
-            f'{self.path} does not say what CRS it is in; set {key}, to "planar" for plain x and y',
+            f'{self.path} does not say what CRS it is in; set {key} to it, or to "planar"',
         )
         probes = np.meshgrid(*(np.linspace(0, size - 1, 9) for size in self.dataset.shape[::-1]))
         return frame_for(self.places(*map(np.ravel, probes)), self.crs, str(self.path), key=key)
@@ -74,14 +74,9 @@ class Raster:
 
 def places(transform: Any, across: ArrayLike, down: ArrayLike) -> Floats:
     """Coordinates, from distances in cells from a raster's first corner."""
-    xy = np.empty((np.size(across), 2))
-    for axis, (per_column, per_row, origin) in zip(
-        xy.T, np.reshape(transform[:6], (2, 3)), strict=True
-    ):
-        np.multiply(across, per_column, out=axis)
-        axis += np.multiply(down, per_row)
-        axis += origin
-    return xy
+    a, b, c, d, e, f = transform[:6]
+    across, down = np.asarray(across), np.asarray(down)
+    return np.column_stack([a * across + b * down + c, d * across + e * down + f])
 
 
 def is_raster(source: Any) -> bool:
@@ -111,10 +106,12 @@ def open_raster(path: str | Path, key: str = "crs", crs: str | None = None) -> I
         ):
             # A CRS's nearest EPSG code may have another datum, so only its full text will do.
             own = own_crs(parse_crs(dataset.crs.to_wkt())) if dataset.crs else None
+            # With no placement, GDAL gives pixel numbers, which only a planar problem can use.
+            in_pixels = is_planar(crs) if crs else not (own or dataset.gcps[0])
+            transform = dataset.transform
+            sound = np.isfinite(transform[:6]).all() and not transform.is_degenerate
             require(
-                not dataset.transform.is_identity
-                or (is_planar(crs or own) and not dataset.gcps[0])
-                or (crs and is_planar(crs)),
+                sound and (in_pixels or not transform.is_identity),
                 f"{path} does not say where its cells lie; georeference it (or warp it, if it has "
                 f'control points), or set {key} to "planar" to work in pixels',
             )

@@ -2,7 +2,7 @@
 
 import codecs
 from collections.abc import Mapping
-from datetime import date
+from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -59,7 +59,8 @@ def _moment(value: Any) -> float | date:
     value = _native(value)
     if isinstance(value, str) or cells.COMPACT_DATE.fullmatch(str(value)):
         value = cells.moments([str(value).strip()])[0]
-    need(getattr(value, "tzinfo", None) is None, "must be a clock time with no UTC offset")
+    if isinstance(value, datetime) and value.tzinfo is not None:  # as in a table
+        value = value.astimezone(UTC).replace(tzinfo=None)
     if isinstance(value, date):
         return value
     need(

@@ -1,33 +1,29 @@
 """Candidate sites with their attributes, from a lattice, a table, a layer or a raster."""
 
 import logging
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from designopt.files.gis.bands import MAX_CELLS, CellMask, ClassBand
+from designopt.files.gis.bands import CellMask, ClassBand
 from designopt.files.gis.layers import Layer, is_layer, read_layer
+from designopt.files.gis.points import Points
 from designopt.files.gis.rasters import is_raster, open_raster
 from designopt.files.keys.schema import SitesKeys
-from designopt.files.problem.ids import IDS, read_ids
+from designopt.files.problem.ids import read_ids
 from designopt.files.tables.coordinates import (
     X,
     Y,
     frame_for,
-    named_like_degrees,
-    read_xy,
-    xy_columns,
 )
 from designopt.files.tables.filters import select
 from designopt.files.tables.reading import read_table
-from designopt.files.tables.table import Column, Table, listing
-from designopt.model.arrays import Floats, Ints, Mask
+from designopt.files.tables.table import Table, listing
+from designopt.model.arrays import Ints, Mask
 from designopt.model.errors import DesignoptError, require
-from designopt.model.geo.frame import Frame
-from designopt.model.limits import MAX_SITES, check_limit
 from designopt.model.sites import Sites, first_occurrences, lattice_places
 
 if TYPE_CHECKING:
@@ -78,47 +74,32 @@ def read_candidates(keys: SitesKeys, class_columns: Collection[str] = ()) -> Can
         return Candidates(Sites(xy, frame, abstract=True))
     if is_raster(keys.file):
         return _from_raster(keys)
-    if not is_layer(keys.file):
-        return _from_table(keys, class_columns)
-    layer = read_layer(keys.file, "sites", keys.layer, keys.crs, keys.encoding)
-    layer = layer.take(select(layer.table, "sites.where", keys.where))
-    if layer.dimension:
-        return _from_shapes(layer, keys.spacing, class_columns)
-    xy, row = layer.points()
-    frame = frame_for(xy, layer.crs, layer.table.label)
-    return _from_points(layer.table, row, xy, frame, keys, class_columns)
-
-
-def _from_table(keys: SitesKeys, class_columns: Collection[str]) -> Candidates:
+    if is_layer(keys.file):
+        layer = read_layer(keys.file, "sites", keys.layer, keys.crs, keys.encoding)
+        layer = layer.take(select(layer.table, "sites.where", keys.where))
+        if layer.dimension:
+            return _from_shapes(layer, keys.spacing, class_columns)
+        return _from_points(Points.of_layer(layer), keys, class_columns)
     x, y = keys.x or X, keys.y or Y
-    table = read_table(keys.file, x, y, text=IDS, label="sites.file", encoding=keys.encoding)
+    table = read_table(keys.file, x, y, label="sites.file", encoding=keys.encoding)
     require(len(table), f"{table.label} lists no sites")
     if keys.where:
         table = table.take(select(table, "sites.where", keys.where))
-    xy = read_xy(table, x, y)
-    frame = frame_for(xy, keys.crs, table.label, named=named_like_degrees(table, x, y))
-    row = np.arange(len(table))
-    return _from_points(table, row, xy, frame, keys, class_columns, xy_columns(table, x, y))
+    return _from_points(Points.of_table(table, x, y, keys.crs), keys, class_columns)
 
 
-def _from_points(
-    table: Table,
-    row: Ints,
-    xy: Floats,
-    frame: Frame,
-    keys: SitesKeys,
-    class_columns: Collection[str],
-    coordinates: Iterable[Column] = (),
-) -> Candidates:
+def _from_points(points: Points, keys: SitesKeys, class_columns: Collection[str]) -> Candidates:
+    table, frame = points.table, points.frame("sites.crs")
     require(
         keys.spacing is None,
         f"sites.spacing lays a grid, but {table.label} lists its sites; "
         "to keep sites apart, use sites.min_distance",
     )
-    first, site = first_occurrences(xy)
-    header, ids = read_ids(table, row[first], keys.id, class_columns)
-    columns = _own_columns(table, [header, *map(table.find, coordinates)])
-    return Candidates(Sites(xy[first], frame, ids, False, columns, row[first]), table, site, row)
+    first, site = first_occurrences(points.xy)
+    header, ids = read_ids(table, first, keys.id, class_columns)
+    columns = _own_columns(table, [header, *map(table.find, points.columns)])
+    sites = Sites(points.xy[first], frame, ids, columns=columns, rows=first)
+    return Candidates(sites, table, site, np.arange(len(table)))
 
 
 def _from_shapes(layer: Layer, spacing: float | None, class_columns: Collection[str]) -> Candidates:
@@ -159,25 +140,12 @@ def _from_shapes(layer: Layer, spacing: float | None, class_columns: Collection[
 def _from_raster(keys: SitesKeys) -> Candidates:
     with open_raster(keys.file, "sites.crs", keys.crs) as raster:
         frame, band = raster.frame("sites.crs"), ClassBand.read(raster, keys.band, "sites.band")
-        middle = np.add([[0, 1, 0], [0, 0, 1]], np.reshape(band.cells.shape[::-1], (2, 1)) / 2 - 1)
-        corner, *beside = frame.measure(raster.places(*middle))
-        cell = np.linalg.norm(beside - corner, axis=1)
-        skip_x, skip_y = np.clip(np.rint((keys.spacing or 0) / cell), 1, MAX_CELLS).tolist()
-        thinned = np.s_[:: int(skip_y), :: int(skip_x)]
-        table = band.classes
-        wanted = select(table, "sites.where", keys.where)
-        valid = band.holding(wanted)[thinned]
-        check_limit(
-            valid.sum(), MAX_SITES, f"sites in {table.label}", "thin them with sites.spacing"
-        )
-        down, across = (index.astype(np.int32) for index in np.nonzero(valid))
-        xy = raster.places(across * int(skip_x), down * int(skip_y))
-    values = table.columns[0]
-    row = np.searchsorted(values, band.cells.data[thinned][valid])
-    if (lost := wanted & (np.bincount(row, minlength=len(values)) == 0)).any():
+    table = band.classes
+    wanted = select(table, "sites.where", keys.where)
+    xy, row = band.centres(wanted, frame, keys.spacing or 0)
+    if (lost := wanted & ~np.isin(np.arange(len(table)), row, kind="table")).any():
         classes = listing(table.text("class")[lost].tolist())
         log.warning(f"sites.spacing leaves no cell of class {classes}; a finer one would")
-    row = row.astype(np.min_scalar_type(len(values)))
     return Candidates(
         Sites(xy, frame, columns=_own_columns(table), rows=row),
         table,

@@ -20,7 +20,7 @@ _NUMBERED = tuple(
 _SURE = ("site id", "id", *_NUMBERED)
 _LIKELY = ("site", "code", "station", "plot", "name")  # or these may name groups or classes
 _KEYS = ("fid", "objectid", "ogc fid")  # a GIS's own numbers
-IDS = (*_SURE, *_LIKELY, *_KEYS)
+_HEADERS = (*_SURE, *_LIKELY, *_KEYS)
 
 log = logging.getLogger("designopt")
 
@@ -31,7 +31,7 @@ def read_ids(
     """The header and the IDs of the stated column, or else of the first that looks like IDs."""
     if stated is False:
         return None, None
-    for header in [stated] if stated else dict.fromkeys(filter(None, map(table.find, IDS))):
+    for header in [stated] if stated else dict.fromkeys(filter(None, map(table.find, _HEADERS))):
         ids = table.text(header)[rows]
         distinct = len(set(ids) - {""})
         if distinct == len(ids):

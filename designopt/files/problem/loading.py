@@ -20,6 +20,7 @@ from designopt.files.problem.parameters import check_classes, read_correlations,
 from designopt.files.problem.pricing import read_prices
 from designopt.files.problem.target import beyond_target, read_setting, read_target
 from designopt.files.problem.travel import read_travel, warn_of_unreachable
+from designopt.files.tables.filters import warn_of_slips
 from designopt.files.tables.text import reading
 from designopt.model.arrays import Ints, Mask
 from designopt.model.correlation import Correlation
@@ -43,12 +44,12 @@ def load_problem(
         return _build(validate(source, Path(folder or ".")))
     path = Path(source)
     with reading(path):
-        content = path.read_bytes()
+        try:
+            text = path.read_text(encoding="utf-8-sig")
+        except UnicodeDecodeError:
+            raise DesignoptError(f"{path} is not UTF-8, as TOML must be; save it again") from None
     try:
-        keys = validate(tomllib.loads(content.decode("utf-8-sig")), Path(folder or path.parent))
-        problem = _build(keys)
-    except UnicodeDecodeError:
-        raise DesignoptError(f"{path} is not UTF-8, as TOML must be; save it again") from None
+        problem = _build(validate(tomllib.loads(text), Path(folder or path.parent)))
     except tomllib.TOMLDecodeError as error:
         raise DesignoptError(
             f"{path} is not valid TOML: {error}. Text goes in straight quotes, decimals take a "
@@ -86,6 +87,8 @@ def _build(keys: ProblemKeys) -> Problem:
     calendar = read_calendar(keys.times)
     class_columns = {column for own in keys.samples.values() for column in own.where}
     masks = Masks(read_candidates(keys.sites, class_columns))
+    if masks.candidates.table is not None:
+        warn_of_slips(masks.candidates.table, [own.where for own in keys.samples.values()])
     existing, existing_values = read_existing(keys, masks.sites, calendar.times)
     known = np.bincount(existing.sample, minlength=len(keys.samples))
     guesses = [case.correlations for case in scenarios] or [correlations]

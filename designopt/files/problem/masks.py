@@ -90,9 +90,9 @@ class Masks:
             shape = self.shape(name, entry, "exclusion")
             rules[name] = ~shape.covers(self.sites, entry.buffer)
             if rules[name].all():
-                from designopt.files.problem.overlays import check_placed
+                from designopt.files.problem.overlays import check_reach
 
-                check_placed(name, shape, self.sites)
+                check_reach(name, shape, self.sites)
                 log.warning(f"{name} excludes no candidate; if it should, check its CRS")
         return rules
 

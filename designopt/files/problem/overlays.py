@@ -35,7 +35,7 @@ def read_shapes(key: str, keys: ShapeKeys, frame: Frame, *, strict: bool = False
     return Overlay(single_parts(geometry), crs, frame)
 
 
-def check_placed(key: str, overlay: Overlay | CellMask, sites: Sites) -> None:
+def check_reach(key: str, overlay: Overlay | CellMask, sites: Sites) -> None:
     """Refuse a shape whose every vertex is swapped or far from the sites."""
     if isinstance(overlay, Overlay) and overlay.crs is not None:
         xy = shapely.get_coordinates(overlay.parts)

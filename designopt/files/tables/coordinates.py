@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from designopt.files.tables.codes import missing_codes
 from designopt.files.tables.table import Column, Table, find_column
 from designopt.model.arrays import Floats
 from designopt.model.errors import DesignoptError, require
@@ -34,6 +35,17 @@ def named_like_degrees(table: Table, x: Column = X, y: Column = Y) -> bool:
 
 def may_be_degrees(xy: Floats) -> bool:
     return bool((np.abs(xy) <= (180, 90)).all() and (xy % 1).any())
+
+
+def check_placed(table: Table, xy: Floats, frame: Frame) -> None:
+    """Refuse a row's place that stands for none: a code, or a lone 0, 0 far from all others."""
+    blank = missing_codes(xy[:, 0]) | missing_codes(xy[:, 1])
+    origin = ~xy.any(axis=1)
+    if frame.crs is not None and origin.any() and np.count_nonzero(~origin) >= 3:
+        low, high = np.nanmin(xy[~origin], axis=0), np.nanmax(xy[~origin], axis=0)
+        blank |= origin & (np.maximum(low, -high).max() > 10 * (high - low).max())
+    x, y = xy[blank.argmax()]
+    table.check(~blank, f"x = {x:g}, y = {y:g} is a code for no place; mend or delete the row")
 
 
 def frame_for(

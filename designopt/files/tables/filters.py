@@ -1,10 +1,12 @@
 """`where` filters on a table's columns."""
 
 import logging
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
 
+from designopt.files.tables.cells import plain
 from designopt.files.tables.table import Table, listing
 from designopt.model.arrays import Mask
 from designopt.model.errors import DesignoptError, require
@@ -41,3 +43,19 @@ def select(
             log.warning(message)
     require(rows.any() or not some, f"{key} matches no row of {table.label}; loosen it")
     return rows
+
+
+def warn_of_slips(table: Table, filters: list[dict[str, list[Any]]]) -> None:
+    """Name values that no filter lists but that look like one: their rows are in no class."""
+    if not all(filters):
+        return
+    for column in dict.fromkeys(column for where in filters for column in where):
+        listed = [value for where in filters for value in where.get(column, [])]
+        words = [plain(value) for value in listed if not any(map(str.isdigit, str(value)))]
+        if words and table.find(column):
+            others = table.take(~table.matches(column, listed)).values(column)[:1000]
+            if slips := [repr(v) for v in others if get_close_matches(plain(v), words, 1, 0.8)]:
+                log.warning(
+                    f"{table.label}: rows whose {column} is {listing(slips)} are in no class; "
+                    "if that is a slip, mend them or list the value"
+                )

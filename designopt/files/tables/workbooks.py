@@ -2,6 +2,7 @@
 
 import re
 import warnings
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import datetime
@@ -26,7 +27,7 @@ def open_sheets(path: Path) -> Iterator[list[Any]]:
             closing(load_workbook(path, read_only=True, data_only=True)) as book,
         ):
             yield sorted(book.worksheets, key=lambda sheet: sheet.sheet_state != "visible")
-    except (BadZipFile, KeyError, ValueError, SyntaxError):
+    except (BadZipFile, KeyError, ValueError, SyntaxError, EOFError, zlib.error):
         raise DesignoptError(f"{path} is not an xlsx workbook; save it again as one") from None
 
 
