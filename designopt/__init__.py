@@ -1,16 +1,21 @@
-"""Plan where and when to collect training data for a two-class classifier."""
+"""Plan where and when to collect training data for a classifier, and map with it."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from designopt.assess.classifier import Classifier, train
+    from designopt.assess.classifier import Classifier
     from designopt.assess.errors.simulation import simulate
     from designopt.assess.evaluation import Evaluation, evaluate
     from designopt.assess.floor.spending import aeer_floor
     from designopt.comparison.budgets import frontier
     from designopt.comparison.comparing import compare
     from designopt.files.designs import design_table, read_design, write_design
+    from designopt.files.mapping.checks import accuracy
+    from designopt.files.mapping.classifying import classify
+    from designopt.files.mapping.holdouts import holdout
+    from designopt.files.mapping.models import read_model, write_model
+    from designopt.files.mapping.training import train, training_table
     from designopt.files.pilot.reading import fit_pilot
     from designopt.files.pilot.writing import write_problem
     from designopt.files.problem.loading import load_example, load_problem
@@ -53,7 +58,13 @@ _HOMES = {
     "simulate": "assess.errors.simulation",
     "evaluate": "assess.evaluation",
     "Evaluation": "assess.evaluation",
-    "train": "assess.classifier",
+    "train": "files.mapping.training",
+    "training_table": "files.mapping.training",
+    "read_model": "files.mapping.models",
+    "write_model": "files.mapping.models",
+    "classify": "files.mapping.classifying",
+    "holdout": "files.mapping.holdouts",
+    "accuracy": "files.mapping.checks",
     "Classifier": "assess.classifier",
     "Correlation": "model.correlation",
     "Design": "model.design",
@@ -92,16 +103,20 @@ __all__ = [
     "Target",
     "Term",
     "Times",
+    "accuracy",
     "aeer_floor",
+    "classify",
     "compare",
     "design_table",
     "evaluate",
     "export",
     "fit_pilot",
     "frontier",
+    "holdout",
     "load_example",
     "load_problem",
     "read_design",
+    "read_model",
     "reserve_sites",
     "save_chart",
     "save_map",
@@ -109,7 +124,9 @@ __all__ = [
     "simulate",
     "solve",
     "train",
+    "training_table",
     "write_design",
+    "write_model",
     "write_problem",
     "write_report",
 ]

@@ -1,108 +1,274 @@
 """The plug-in linear rule of Šaltytė-Benth and Dučinskas, trained on correlated observations."""
 
+import logging
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from designopt.assess.errors.exact import normal_cdf
+from designopt.assess.errors.exact import actual_errors
+from designopt.assess.estimates import Rule, Summary, estimate, linear_rule, summarise
 from designopt.assess.linalg.information import factorise
-from designopt.assess.linalg.roots import Root
-from designopt.model.arrays import Floats, Ints
-from designopt.model.classes import log_odds
-from designopt.model.design import SAMPLES, Design
-from designopt.model.errors import require
+from designopt.model.arrays import Floats, Ints, Mask
+from designopt.model.classes import as_rows
+from designopt.model.design import Design, sample_key
+from designopt.model.errors import DesignoptError, require
 from designopt.model.problem import Problem
+
+STRANGE = 4.0  # standard deviations a feature, on average, from the nearest class
 
 
 @dataclass(frozen=True)
 class Classifier:
-    """Class 1 wherever `(z - (mean1 + mean2)/2) (mean1 - mean2) / variance + g` is at least 0."""
+    """Gaussian classes with one covariance. A case goes to the most probable one.
 
-    means: tuple[float, float]
-    variance: float
-    prior: float = 0.5
+    `predict` and `predict_proba` take raw values. The parameters, `classify` and `discriminant`
+    are on the fitted scale, where the features in `log` are logarithms.
+    """
+
+    means: tuple[Any, ...]  # of each class: a number, or with several features a row of them
+    covariance: Any
+    priors: Any  # of each class, or with two classes the first one's
+    names: tuple[str, ...] = ()  # of the classes; by default T1, T2 ...
+    features: tuple[str, ...] = ()
+    log: tuple[str, ...] = ()
+    centres: Any = None  # what the rule takes for the means, if not those themselves
 
     def __post_init__(self) -> None:
-        require(np.isfinite(self.means).all(), f"means must be numbers, not {self.means}")
-        require(0 < self.variance < math.inf, f"variance must be above 0, not {self.variance}")
-        require(0 < self.prior < 1, f"prior must lie between 0 and 1, not {self.prior}")
+        means, covariance = np.array(as_rows(self.means)), np.array(as_rows(self.covariance))
+        count, width = means.shape
+        priors = np.array(self.priors if np.ndim(self.priors) else [self.priors, 1 - self.priors])
+        centres = means if self.centres is None else np.array(as_rows(self.centres))
+        require(count > 1 and np.isfinite(means).all(), "means needs numbers for 2 classes or more")
+        require(
+            centres.shape == means.shape and np.isfinite(centres).all(),
+            "centres must be like means",
+        )
+        require(
+            priors.shape == (count,) and np.isfinite(priors).all() and (priors > 0).all(),
+            f"priors needs a number above 0 for each of the {count} classes",
+        )
+        require(
+            covariance.shape == (width, width) and _invertible(covariance),
+            f"covariance must be positive definite, with a row for each of the {width} features",
+        )
+        unnamed = ["value"] if width == 1 else [f"value{at + 1}" for at in range(width)]
+        settled = {
+            "means": tuple(means.ravel().tolist()) if width == 1 else as_rows(means),
+            "covariance": as_rows(covariance),
+            "centres": as_rows(centres),
+            "priors": tuple(priors.tolist()),
+            "names": tuple(self.names) or tuple(map(sample_key, range(count))),
+            "features": tuple(self.features or unnamed),
+            "log": tuple(self.log),
+        }
+        for name, value in settled.items():
+            object.__setattr__(self, name, value)
+        for name, size in ("names", count), ("features", width):
+            require(
+                len(set(settled[name])) == len(settled[name]) == size,
+                f"{name} needs {size} different ones",
+            )
+        require(set(self.log) <= set(self.features), "log must name some of the features")
+
+    @property
+    def variance(self) -> float:
+        """Of a rule with one feature."""
+        require(len(self.features) == 1, "with several features there is a covariance instead")
+        return self.covariance[0][0]
+
+    @cached_property
+    def rule(self) -> Rule:
+        return linear_rule(np.array(self.centres), np.array(self.covariance), self.priors)
 
     def discriminant(self, values: ArrayLike) -> Floats:
-        """The estimated log odds of class 1 at each value."""
-        one, two = self.means
-        slope = (one - two) / self.variance
-        return (np.asarray(values, float) - (one + two) / 2) * slope + log_odds(self.prior)
+        """With two classes, the log odds of class 1. With more, each class's score."""
+        scores = self._scores(values)
+        return scores[..., 0] - scores[..., 1] if len(self.names) == 2 else scores
 
     def classify(self, values: ArrayLike) -> Ints:
-        """The class, 1 or 2, of each value."""
-        require(np.isfinite(values).all(), "values to classify must be numbers; drop missing ones")
-        return np.where(self.discriminant(values) >= 0, 1, 2)
+        """The class, from 1, of each case. A data frame holds raw values, as for `predict`."""
+        scores = self._scores(values)
+        require(np.isfinite(scores).all(), "values to classify must be numbers; drop missing ones")
+        return scores.argmax(axis=-1) + 1
+
+    def _scores(self, values: ArrayLike) -> Floats:
+        cases = self._fitted(values) if hasattr(values, "columns") else self._cases(values)
+        rows = cases.reshape(-1, len(self.features))
+        self.warn_if_strange(rows, "bare arrays are on the fitted scale; predict takes raw values")
+        return self.rule.scores(rows).reshape(*cases.shape[:-1], len(self.names))
+
+    def _cases(self, values: ArrayLike) -> Floats:
+        """With the features along the last axis."""
+        cases, width = as_numbers(values, "values to classify"), len(self.features)
+        if width == 1:
+            return cases[..., None]
+        require(
+            cases.shape[-1:] == (width,),
+            f"each case needs {width} values, in a row: {', '.join(self.features)}",
+        )
+        return cases
+
+    def _fitted(self, raw: Any) -> Floats:
+        """A row for each case, on the fitted scale. A data frame's columns are found by name."""
+        if hasattr(raw, "columns"):
+            columns = {str(name): name for name in raw.columns}
+            for feature in self.features:
+                require(feature in columns, f"the data frame has no column {feature!r}")
+            raw = raw[[columns[feature] for feature in self.features]]
+        cases = self._cases(raw)
+        require(
+            len(self.features) > 1 or cases.shape[1:] in ((), (1,), (1, 1)),
+            f"each case needs 1 value, in a row: {self.features[0]}",
+        )
+        cases = fitted_scale(cases.reshape(-1, len(self.features)), self.features, self.log)
+        require(
+            np.isfinite(cases).all(),
+            "values to classify must be numbers, and above 0 where their logarithm was fitted",
+        )
+        return cases
+
+    def is_strange(self, cases: Floats) -> Mask:
+        """Which rows, on the fitted scale, lie far from every class."""
+        root = np.linalg.cholesky(self.covariance)
+        rows, centres = (
+            np.linalg.solve(root, np.transpose(own)).T for own in (cases, self.centres)
+        )
+        return np.all([((rows - own) ** 2).mean(axis=1) > STRANGE**2 for own in centres], axis=0)
+
+    def warn_if_strange(self, cases: Floats, mend: str) -> None:
+        """Cases on another scale than the training values get classes, but meaningless ones."""
+        strange = self.is_strange(cases[:: len(cases) // 1_000 + 1])
+        if 2 * strange.sum() > len(strange):
+            logging.getLogger("designopt").warning(
+                "Most of the cases are unlike every class that was trained, so their classes mean "
+                f"little. They may be in other units: {mend}."
+            )
+
+    @cached_property
+    def reach(self) -> Floats:
+        """(2, features): the least and the greatest raw value that is not strange."""
+        spread = STRANGE * np.sqrt(np.diagonal(self.covariance))
+        ends = np.array([np.min(self.centres, 0) - spread, np.max(self.centres, 0) + spread])
+        return np.where(np.isin(self.features, self.log), np.exp(ends.clip(max=80)), ends)
+
+    def most_probable(self, raw: Floats) -> tuple[Ints, Floats]:
+        """Each row's class from 0 and its probability, or -1 and NaN for lack of a usable value."""
+        # Classes first: NumPy reduces across long rows far faster than along short ones.
+        scores = self.rule.slopes.T @ fitted_scale(raw, self.features, self.log).T
+        scores += self.rule.offsets[:, None]
+        highest, best = scores.max(axis=0), np.full(len(raw), -1)
+        for index in reversed(range(len(scores))):
+            best[scores[index] == highest] = index
+        return best, 1 / np.exp((scores - highest).clip(-50).astype(np.float32)).sum(axis=0)
+
+    @property
+    def classes_(self) -> NDArray[np.object_]:
+        """The names, sorted, as scikit-learn's metrics expect of `predict_proba`'s columns."""
+        return np.array(sorted(self.names), object)
+
+    def predict_proba(self, raw: ArrayLike) -> Floats:
+        """Each case's probability of each of `classes_`."""
+        cases = self._fitted(raw)
+        self.warn_if_strange(cases, "predict takes raw values")
+        scores = self.rule.scores(cases)[:, [self.names.index(name) for name in self.classes_]]
+        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+        return odds / odds.sum(axis=1, keepdims=True)
+
+    def predict(self, raw: ArrayLike) -> NDArray[np.object_]:
+        """The name of each case's class."""
+        return self.classes_[self.predict_proba(raw).argmax(axis=1)]
 
     def actual_error(self, means: tuple[float, float], sigma: float) -> float:
-        """This rule's error rate if the classes truly have these means and standard deviation."""
+        """This rule's error rate if its two classes truly have these means and this deviation."""
+        require(self.rule.slopes.shape == (1, 2), "actual_error is for two classes and one feature")
         require(0 < sigma < math.inf, f"sigma must be above 0, not {sigma}")
+        prior = self.priors[0] / sum(self.priors)
         if self.means[0] == self.means[1]:
-            return min(self.prior, 1 - self.prior)
-        estimates = np.array(self.means)[:, None] / sigma
-        truth = means[0] / sigma, means[1] / sigma
-        return float(actual_errors(estimates, self.variance / sigma**2, self.prior, truth)[0])
+            return min(prior, 1 - prior)
+        estimates, truth = np.divide(self.centres, sigma), (means[0] / sigma, means[1] / sigma)
+        return float(actual_errors(estimates, self.variance / sigma**2, prior, truth)[0])
 
 
-def train(
+def as_numbers(values: ArrayLike, name: str) -> Floats:
+    try:
+        return np.asarray(values, float)
+    except (TypeError, ValueError) as error:
+        raise DesignoptError(f"{name} must be numbers: {error}") from None
+
+
+def fitted_scale(raw: Floats, features: Sequence[str], log: Sequence[str]) -> Floats:
+    """Rows of raw values, with the features in `log` as logarithms: NaN where there is none."""
+    values = raw.copy(order="K") if log else raw
+    for at in map(features.index, log):
+        values[:, at] = np.log(np.where(raw[:, at] > 0, raw[:, at], np.nan))
+    return values
+
+
+def class_names(problem: Problem) -> tuple[str, ...]:
+    """Each sample's name or else its key; the keys alone where names would not tell them apart."""
+    names = tuple(own.name or key for own, key in zip(problem.samples, problem.keys, strict=True))
+    return names if len(set(names)) == len(names) else problem.keys
+
+
+def train_rule(
     problem: Problem,
-    design: Design,
-    values: ArrayLike,
-    existing: ArrayLike = (),
-    *,
+    observed: Design,
+    values: Floats,
+    features: Sequence[str] = (),
     unbiased: bool = False,
 ) -> Classifier:
-    """Estimate both means and the variance by maximum likelihood, from what a design collected.
+    """The rule from all observations, existing ones included, and a row of values for each.
 
-    `values` has one value for each row of the design, and `existing` one for each existing
-    observation; NaN marks one that was not made. The correlations and the prior are the problem's
-    stated ones. `unbiased` divides the variance by N - 2 instead of N.
+    Values are on the fitted scale. The correlations and the priors are the problem's stated ones.
     """
-    new, old = np.asarray(values, float), np.asarray(existing, float)
-    for name, given, rows in ("values", new, design), ("existing", old, problem.existing):
-        require(given.shape == (len(rows),), f"{name} needs {len(rows)} values, one for each row")
-        require(not np.isinf(given).any(), f"{name} must be finite; use NaN for a missing one")
-    parts = problem.snapped_existing, problem.snap(design)
-    label = np.concatenate([part.sample for part in parts])
-    where = np.vstack([np.column_stack([part.xy, part.time]) for part in parts])
-    measured = np.concatenate([old, new])
-    means, squares, total = [], 0.0, 0
-    for index, sample in enumerate(problem.samples):
-        own = (label == index) & ~np.isnan(measured)
-        require(own.any(), f"{SAMPLES[index]} has no values; each class needs at least one")
-        at, z = where[own], measured[own]
-        if not sample.correlation.nugget:  # repeats are one observation, so they are averaged
-            at, which = np.unique(at, axis=0, return_inverse=True)
-            z = np.bincount(which.ravel(), z) / np.bincount(which.ravel())
-        points = problem.sites.frame.measure(at[:, :2])
-        root, found = factorise(sample.correlation, points, at[:, 2], SAMPLES[index])
-        mean, square = estimate(root, found.weights, z[:, None] - z[0])
-        means.append(float(z[0] + mean[0]))
-        squares, total = squares + float(square[0]), total + len(z)
-    require(total >= 3 and squares, "the variance needs at least 3 values that vary in a class")
-    variance = squares / (total - 2 if unbiased else total)
-    return Classifier((means[0], means[1]), variance, problem.prior)
+    features, priors = tuple(features or problem.features), problem.stated.classes.priors
+    summaries = []
+    for index, key in enumerate(problem.keys):
+        own = observed.sample == index
+        require(own.any(), f"{key} has no values; each class needs at least one")
+        summaries.append(_summarise(problem, index, observed.take(own), values[own]))
+    spread = np.sqrt(np.diagonal(sum(own.scatter for own in summaries)))
+    steady = np.flatnonzero(spread <= 1e-13 * np.abs(values).max(axis=0))
+    if len(steady):
+        raise DesignoptError(
+            f"the values{f' of {features[steady[0]]}' if features else ''} do not vary within any "
+            "class, so they have no variance; observe more, or leave that feature out"
+        )
+    centres, covariance = estimate(summaries, priors, here=problem.here)
+    if unbiased and not problem.here:
+        total = sum(own.count for own in summaries)
+        covariance = covariance * total / (total - len(summaries))
+    require(
+        _invertible(covariance),
+        "one feature's values follow from the others', as a copy's or a sum's do; leave it out",
+    )
+    means, names = as_rows([own.mean for own in summaries]), class_names(problem)
+    return Classifier(means, covariance, priors, names, features, problem.log, centres)
 
 
-def estimate(root: Root, weights: Floats, values: Floats) -> tuple[Floats, Floats]:
-    """For each column of one sample's values: the mean m, and `(z - m)' C^-1 (z - m)`."""
-    means = weights @ values
-    residuals = root.whiten(values - means)
-    return means, np.einsum("ij,ij->j", residuals, residuals)
+def _summarise(problem: Problem, index: int, observed: Design, values: Floats) -> Summary:
+    correlation = problem.stated.correlations[index]
+    at = np.column_stack([observed.xy, observed.time * bool(correlation.time)])
+    if not correlation.nugget:  # repeats are one observation, so they are averaged
+        at, which, repeats = np.unique(at, axis=0, return_inverse=True, return_counts=True)
+        sums = np.column_stack([np.bincount(which.ravel(), column) for column in values.T])
+        values = sums / repeats[:, None]
+    points, cases = (
+        problem.sites.frame.measure(at[:, :2]),
+        problem.cases[index] if problem.here else None,
+    )
+    root, found = factorise(correlation, points, at[:, 2], sample_key(index), cases)
+    return summarise(values, found.weights, None if problem.here else root)
 
 
-def actual_errors(
-    means: Floats, variances: Floats | float, prior: float, truth: tuple[float, float]
-) -> Floats:
-    """The error rates of many rules, from their (2, rules) means, in units of the true sigma."""
-    difference = means[0] - means[1]
-    threshold = means.mean(axis=0) - log_odds(prior) * variances / difference
-    side, cdf = np.sign(difference), np.vectorize(normal_cdf)
-    first, second = cdf(side * (threshold - truth[0])), cdf(side * (truth[1] - threshold))
-    return prior * first + (1 - prior) * second
+def _invertible(covariance: Floats) -> bool:
+    variances = np.diagonal(covariance)
+    if not (np.isfinite(covariance).all() and (variances > 0).all()):
+        return False
+    correlation = covariance / np.sqrt(np.outer(variances, variances))
+    return np.allclose(correlation, correlation.T) and np.linalg.eigvalsh(correlation)[0] > 1e-13

@@ -4,6 +4,7 @@ Every function takes batches. A `...` in a shape stands for any axes, such as on
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,8 @@ from designopt.assess.linalg.roots import Root
 from designopt.model.arrays import Floats
 
 
-class Summary(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Summary:
     """All that the rule needs of one class's sample."""
 
     mean: Floats  # (..., features)

@@ -9,16 +9,20 @@ from typing import Annotated
 import typer
 
 from designopt import __version__
+from designopt.cli.accuracy import accuracy
+from designopt.cli.classify import classify
 from designopt.cli.compare import compare
 from designopt.cli.evaluate import evaluate
 from designopt.cli.export import export
 from designopt.cli.fit import fit
 from designopt.cli.frontier import frontier
+from designopt.cli.holdout import holdout
 from designopt.cli.init import init
 from designopt.cli.output import guard_output, stderr_console
 from designopt.cli.report import report
 from designopt.cli.search import search
 from designopt.cli.simulate import simulate
+from designopt.cli.train import train
 from designopt.model.errors import DesignoptError
 
 app = typer.Typer(
@@ -53,6 +57,10 @@ app.command()(frontier)
 app.command()(export)
 app.command()(report)
 app.command()(fit)
+app.command()(train)
+app.command()(classify)
+app.command()(holdout)
+app.command()(accuracy)
 app.command()(init)
 
 

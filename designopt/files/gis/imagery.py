@@ -29,8 +29,9 @@ def feature_bands(raster: Raster, features: Sequence[str], count: int) -> list[i
     if found and all(found):
         return [names.index(name) + 1 for name in found if name]
     misplaced = any(name and name != own for name, own in zip(found, names, strict=False))
+    transparency = raster.dataset.colorinterp[-1].name == "alpha"
     require(
-        len(names) == count and not misplaced,
+        len(names) in (count, count + transparency) and not misplaced,
         f"{raster.path} has the bands {listing(names)}, but the features are "
         f"{listing(features) if features else count}; give a raster with one band for each, in "
         "that order or with those names",
@@ -51,6 +52,16 @@ def band_values(raster: Raster, bands: list[int], window: Any = None) -> Floats:
             )
         own *= raster.dataset.scales[band - 1]
         own += raster.dataset.offsets[band - 1]
+    return values
+
+
+def values_at(raster: Raster, bands: list[int], xy: Floats, crs: str | None) -> Floats:
+    """(places, bands): `band_values` at a few places, and NaN off the raster."""
+    cells, values = CellFinder.of(raster, crs)(xy), np.full((len(xy), len(bands)), np.nan)
+    require((cells >= 0).any(), f"{raster.path} covers none of the sites; check its CRS and extent")
+    for at in np.argsort(cells)[np.count_nonzero(cells < 0) :]:  # in the order of the file
+        row, column = divmod(int(cells[at]), raster.dataset.width)
+        values[at] = band_values(raster, bands, ((row, row + 1), (column, column + 1))).ravel()
     return values
 
 

@@ -1,0 +1,1 @@
+"""After the field: results, models, cases to classify, and holdouts."""
