@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from designopt.files.tables.cells import plain
+from designopt.files.tables.codes import missing_codes
 from designopt.files.tables.coordinates import X, Y, named_like_degrees, read_xy
 from designopt.files.tables.reading import read_table
 from designopt.files.tables.table import Table
@@ -41,28 +42,30 @@ def read_design(problem: Problem, source: Any) -> Design:
         table.check(whole, "order must be a whole number, in every row or in none")
         order = places.astype(np.int64)
     sample = read_samples(table, [sample.name for sample in problem.samples])
-    xy = read_places(table, problem.sites.frame)
+    xy = _places(table, problem.sites.frame)
     return problem.snap(Design(sample, xy, read_times(table, problem.times), order))
 
 
-def read_samples(table: Table, names: Sequence[str]) -> Ints:
+def read_samples(table: Table, names: Sequence[str], column: str = "sample") -> Ints:
     """Each row's sample, given as T1, T2 and so on, or by a name that no other sample has."""
     sample = np.full(len(table), -1)
     keys = [sample_key(index) for index in range(len(names))]
     uses = Counter(map(plain, names))
     names = [name if uses[plain(name)] == 1 else "" for name in names]
-    for labels in [key[1:] for key in keys], names, list(map(spreadsheet_text, names)), keys:
+    # Where names are numbers, such as a raster's classes, a bare 2 does not stand for T2.
+    numbers = [] if any(map(str.isdecimal, names)) else [key[1:] for key in keys]
+    for labels in numbers, names, list(map(spreadsheet_text, names)), keys:
         for index, label in enumerate(labels):
             if label:
-                sample[table.matches("sample", [label])] = index
+                sample[table.matches(column, [label])] = index
     if (sample < 0).any():
         choices = ", ".join(label for label in (*keys, *names) if label)
-        cell = table.text("sample")[sample.argmin()]
-        table.check(sample >= 0, f"sample must be one of {choices}, not {cell!r}")
+        cell = table.text(column)[sample.argmin()]
+        table.check(sample >= 0, f"{column} must be one of {choices}, not {cell!r}")
     return sample
 
 
-def read_places(table: Table, frame: Frame) -> Floats:
+def _places(table: Table, frame: Frame) -> Floats:
     """Each row's place. Columns named like lon/lat are WGS 84 where the sites are projected."""
     xy = read_xy(table)
     if frame.crs is not None:
@@ -79,10 +82,13 @@ def read_times(table: Table, times: Times) -> Floats:
         require(len(times) == 1, f"{table.label} has no column 'time'; add each row's time")
         return np.full(len(table), times.values[0])
     try:
-        return table.times(TIME, times.kind)[0]
+        values = table.times(TIME, times.kind)[0]
     except DesignoptError as error:
         kind = "numbers" if times.kind == "number" else "dates"
         raise DesignoptError(f"{error} (the problem's times are {kind})") from None
+    coded = missing_codes(values) & (times.locate(values) < 0)
+    table.check(~coded, "time is a code for no data; give the true one, or delete the row")
+    return values
 
 
 def _columns(problem: Problem, design: Design, weights: Floats | None) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import pyproj
 import pytest
 import shapely
 
-from designopt import DesignoptError
+from designopt import DesignoptError, read_design
 from tests.files.builders import layer, load
 
 WOOD, HEATH = {"where": {"cover": "wood"}}, {"where": {"cover": "heath"}}
@@ -47,6 +47,14 @@ def test_a_code_is_no_place_in_a_table_or_a_layer(code):
     for source in table, layer(*shapely.points(table.to_numpy())):
         with pytest.raises(DesignoptError, match=r"row 6: .*a code for no"):
             load({"file": source, "crs": 28992})
+
+
+def test_a_candidate_at_999_is_no_code():
+    rows = pd.DataFrame({"sample": "T1", "x": [0, 1, 2, 999], "y": 0, "time": [0, 1, 2, 999]})
+    problem = load({"lattice": [1000, 2]}, times={"count": 1000}, existing=rows)
+    assert read_design(problem, rows).xy[-1, 0] == problem.existing.time[-1] == 999
+    with pytest.raises(DesignoptError, match="row 4: x = 999, y = 0 is a code"):
+        load(existing=rows)
 
 
 def test_a_slip_in_a_class_name_is_pointed_out(caplog):

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from designopt.files.gis.imagery import CellFinder
 from designopt.files.gis.rasters import Raster, places
 from designopt.files.tables.cells import cell_key
 from designopt.files.tables.codes import missing_codes
 from designopt.files.tables.table import Table
 from designopt.model.arrays import Floats, Mask
 from designopt.model.errors import DesignoptError, require
-from designopt.model.geo.frame import Frame, parse_crs, reproject
+from designopt.model.geo.frame import Frame, reproject
 from designopt.model.geo.lines import Segments
 from designopt.model.limits import MAX_SITES, check_limit
 from designopt.model.sites import Sites
@@ -94,7 +95,7 @@ class ClassBand:
         cell = np.linalg.norm(beside - corner, axis=1)
         skip_x, skip_y = map(int, np.clip(np.rint(spacing / np.fmax(cell, 1e-100)), 1, MAX_CELLS))
         kept, values = self.holding(rows)[::skip_y, ::skip_x], self.classes.columns[0]
-        count = np.count_nonzero(kept)
+        count = int(kept.sum())
         check_limit(count, MAX_SITES, f"sites in {self.classes.label}", "thin them with spacing")
         xy, row = np.empty((count, 2)), np.empty(count, np.min_scalar_type(len(values)))
         done = 0
@@ -123,15 +124,8 @@ class CellMask:
 
     def covers(self, sites: Sites, buffer: float = 0.0) -> Mask:
         """Which sites lie in the cells, or at most `buffer` from them."""
-        x, y = self._convert(sites.xy, self.frame.crs, self.crs).T
-        if self.crs is not None and parse_crs(self.crs).is_geographic:
-            middle = places(self.transform, *np.divide(self.cells.shape[::-1], 2))[0, 0]
-            x = x + 360 * np.rint((middle - x) / 360)
-        with np.errstate(invalid="ignore"):  # sites that have no place in the raster's CRS
-            column, row = np.floor(places(~self.transform, x, y)).T
-        height, width = self.cells.shape
-        inside = (column >= 0) & (column < width) & (row >= 0) & (row < height)
-        inside[inside] = self.cells[row[inside].astype(int), column[inside].astype(int)]
+        cell = CellFinder(self.transform, self.cells.shape, self.crs, self.frame.crs)(sites.xy)
+        inside = self.cells.ravel()[cell] & (cell >= 0)
         if buffer:
             inside[~inside] = self.near_edge(sites.points[~inside], buffer)
         return inside
@@ -163,8 +157,5 @@ class CellMask:
 
     def _corners(self, corners: NDArray[Any]) -> Floats:
         """The sites' coordinates of some cells' corners, given as columns and rows."""
-        return self._convert(places(self.transform, *corners.T), self.crs, self.frame.crs)
-
-    @staticmethod
-    def _convert(xy: Floats, source: str | None, target: str | None) -> Floats:
-        return reproject(xy, source, target) if source and target else xy
+        xy = places(self.transform, *corners.T)
+        return reproject(xy, self.crs, self.frame.crs) if self.crs and self.frame.crs else xy

@@ -13,6 +13,7 @@ from designopt.files.tables.coordinates import (
     check_placed,
     frame_for,
     named_like_degrees,
+    read_xy,
     xy_columns,
 )
 from designopt.files.tables.reading import read_table, require_columns
@@ -35,9 +36,8 @@ class Points:
     def of_table(
         cls, table: Table, x: Column, y: Column, crs: str | None, *, missing: bool = False
     ) -> "Points":
-        columns = xy_columns(table, x, y)
-        xy = np.column_stack([table.numbers(axis, missing=missing) for axis in columns])
-        return cls(table, xy, crs, named_like_degrees(table, x, y), columns)
+        xy = read_xy(table, x, y, missing=missing)
+        return cls(table, xy, crs, named_like_degrees(table, x, y), xy_columns(table, x, y))
 
     @classmethod
     def of_layer(cls, layer: Layer) -> "Points":
@@ -47,10 +47,9 @@ class Points:
 
     def frame(self, key: str) -> Frame:
         """The places' frame. `key` is where the user can state a CRS."""
+        check_placed(self.table, self.xy, self.crs)
         placed = self.xy[~np.isnan(self.xy).any(axis=1)]
-        frame = frame_for(placed, self.crs, self.table.label, named=self.named, key=key)
-        check_placed(self.table, self.xy, frame)
-        return frame
+        return frame_for(placed, self.crs, self.table.label, named=self.named, key=key)
 
 
 def read_points(

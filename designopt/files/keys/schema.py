@@ -332,7 +332,7 @@ class ScenarioKeys(KeysWithSamples):
     prior: Chance | None = None
     covariance: Matrix | None = None
     correlation: CorrelationKeys | None = None
-    samples: dict[str, ClassKeys] = Field(alias=SAMPLE_TABLES)
+    samples: Annotated[dict[str, ClassKeys], Field(alias=SAMPLE_TABLES)]
 
 
 class ProblemKeys(KeysWithSamples):
@@ -352,7 +352,7 @@ class ProblemKeys(KeysWithSamples):
     sites: SitesKeys
     times: TimesKeys | None = None
     cost: CostKeys = Field(default_factory=CostKeys.model_construct)
-    samples: dict[str, SampleKeys] = Field(alias=SAMPLE_TABLES)
+    samples: Annotated[dict[str, SampleKeys], Field(alias=SAMPLE_TABLES)]
     correlation: CorrelationKeys | None = None
     travel: TravelKeys | None = None
     target: TargetKeys | None = None

@@ -7,7 +7,7 @@ from designopt.files.gis.layers import is_layer
 from designopt.files.gis.nearness import check_near
 from designopt.files.gis.points import Points, read_points
 from designopt.files.keys.schema import ExistingKeys, ProblemKeys
-from designopt.files.tables.coordinates import X, Y, may_be_degrees
+from designopt.files.tables.coordinates import X, Y, check_placed, may_be_degrees
 from designopt.files.tables.filters import matching
 from designopt.files.tables.table import Table
 from designopt.model.arrays import Floats, Ints
@@ -42,6 +42,7 @@ def read_existing(keys: ProblemKeys, sites: Sites, times: Times) -> tuple[Design
 def _places(own: ExistingKeys, points: Points, sites: Sites) -> Floats:
     """The places in the sites' coordinates."""
     table, xy, frame = points.table, points.xy, sites.frame
+    check_placed(table, xy, frame.crs, known=sites.locate(xy) >= 0)
     if points.crs is None and not frame.geographic and not (points.named and frame.crs):
         require(
             not may_be_degrees(xy) or np.abs(sites.xy).max(axis=1).min() < FAR,

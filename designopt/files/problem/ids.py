@@ -37,7 +37,9 @@ def read_ids(
         if distinct == len(ids):
             return table.find(header), ids
         mostly = 2 * distinct > np.count_nonzero(ids)
-        if stated or (mostly and header not in map(table.find, [_KEYS, *class_columns])):
+        if stated or (
+            mostly and header not in (table.find(_KEYS), *map(table.find, class_columns))
+        ):
             raise _flaw(table, rows, header, ids)
         if distinct > 1 and header == table.find(_SURE):
             log.warning(f"{table.label}: {header} does not tell the sites apart, so it is no ID")

@@ -31,8 +31,8 @@ def read_shapes(key: str, keys: ShapeKeys, frame: Frame, *, strict: bool = False
         return Overlay(single_parts(geometry), _shared_crs(key, key, crs, frame), frame)
     layer = read_layer(keys.file, key, keys.layer, keys.crs, keys.encoding)
     geometry = layer.shapes[select(layer.table, f"{key}.where", keys.where, strict=strict)]
-    crs = _shared_crs(key, layer.table.label, layer.crs, frame)
-    return Overlay(single_parts(geometry), crs, frame)
+    shared = _shared_crs(key, layer.table.label, layer.crs, frame)
+    return Overlay(single_parts(geometry), shared, frame)
 
 
 def check_reach(key: str, overlay: Overlay | CellMask, sites: Sites) -> None:

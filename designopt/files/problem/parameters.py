@@ -33,7 +33,7 @@ def read_correlations(
     keys: ProblemKeys, case: ScenarioKeys | None = None, lead: str = ""
 ) -> tuple[Correlation, ...]:
     """Each sample's: its own keys go over the shared ones, and a scenario's over both."""
-    tables = [keys] if case is None else [keys, case]
+    tables: list[ProblemKeys | ScenarioKeys] = [keys] if case is None else [keys, case]
     return tuple(
         _correlation(
             lead + key, [part for t in tables for part in (t.correlation, t.samples.get(key))]

@@ -18,8 +18,10 @@ def read_prices(keys: ProblemKeys, masks: Masks, calendar: Calendar) -> Prices:
         for number, entry in enumerate(keys.cost.at, 1)
     ]
     return Prices(
-        *(_by_site(name, keys, masks, places) for name in ("observation", "site")),
-        *(_by_time(name, keys.cost, calendar) for name in ("occasion", "surcharge")),
+        observation=_by_site("observation", keys, masks, places),
+        site=_by_site("site", keys, masks, places),
+        occasion=_by_time("occasion", keys.cost, calendar),
+        surcharge=_by_time("surcharge", keys.cost, calendar),
         currency=keys.currency,
     )
 

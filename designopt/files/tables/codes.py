@@ -25,5 +25,6 @@ def missing_codes(values: NDArray[Any]) -> Mask:
         return huge
     low, high = rest.min(), rest.max()
     # Skewed data have a long upper tail, and seldom a lone value below zero.
-    above, below = high + 3 * (high - low), 0 if low >= 0 else low - (high - low)
+    above = high + 3 * (high - low) if high > low else np.inf
+    below = 0 if low >= 0 else low - (high - low)
     return huge | (coded & ((values > above) | (values < below)))

@@ -4,9 +4,9 @@ import numpy as np
 
 from designopt.files.tables.codes import missing_codes
 from designopt.files.tables.table import Column, Table, find_column
-from designopt.model.arrays import Floats
+from designopt.model.arrays import Floats, Mask
 from designopt.model.errors import DesignoptError, require
-from designopt.model.geo.frame import Frame
+from designopt.model.geo.frame import Frame, is_planar
 
 LONGITUDE = ("lon", "longitude", "long", "lng")
 LATITUDE = ("lat", "latitude")
@@ -23,8 +23,9 @@ def xy_columns(table: Table, x: Column = X, y: Column = Y) -> tuple[Column, Colu
     return x, y
 
 
-def read_xy(table: Table, x: Column = X, y: Column = Y) -> Floats:
-    return np.column_stack([table.numbers(column) for column in xy_columns(table, x, y)])
+def read_xy(table: Table, x: Column = X, y: Column = Y, *, missing: bool = False) -> Floats:
+    columns = xy_columns(table, x, y)
+    return np.column_stack([table.numbers(c, missing=missing, codes=False) for c in columns])
 
 
 def named_like_degrees(table: Table, x: Column = X, y: Column = Y) -> bool:
@@ -37,15 +38,19 @@ def may_be_degrees(xy: Floats) -> bool:
     return bool((np.abs(xy) <= (180, 90)).all() and (xy % 1).any())
 
 
-def check_placed(table: Table, xy: Floats, frame: Frame) -> None:
-    """Refuse a row's place that stands for none: a code, or a lone 0, 0 far from all others."""
+def check_placed(table: Table, xy: Floats, crs: str | None, known: Mask | bool = False) -> None:
+    """Refuse a place that stands for none: a code, or a stray 0, 0. `known` rows are real ones."""
     blank = missing_codes(xy[:, 0]) | missing_codes(xy[:, 1])
     origin = ~xy.any(axis=1)
-    if frame.crs is not None and origin.any() and np.count_nonzero(~origin) >= 3:
+    if not is_planar(crs) and origin.any() and np.count_nonzero(~origin) >= 3:
         low, high = np.nanmin(xy[~origin], axis=0), np.nanmax(xy[~origin], axis=0)
         blank |= origin & (np.maximum(low, -high).max() > 10 * (high - low).max())
-    x, y = xy[blank.argmax()]
-    table.check(~blank, f"x = {x:g}, y = {y:g} is a code for no place; mend or delete the row")
+    if (blank := blank & np.logical_not(known)).any():
+        x, y = xy[blank][0]
+        raise DesignoptError(
+            f"{table.places(blank)}: x = {x:.10g}, y = {y:.10g} is a code for no place; "
+            "give the true one, or delete the row"
+        )
 
 
 def frame_for(

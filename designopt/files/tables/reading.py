@@ -193,7 +193,7 @@ def _data_rows(table: Table, header: _Header) -> Table:
     if (first := table.columns[0]).dtype == object:
         doubtful |= first == header.cells[0]
     kept = np.ones(len(table), bool)
-    kept[doubtful] = [holds_data(row) for row in np.flatnonzero(doubtful)]
+    kept[doubtful] = [holds_data(row) for row in np.flatnonzero(doubtful).tolist()]
     for last in np.flatnonzero(kept)[-1:]:
         opening = next(filter(None, cells(last))).strip(" :").lower()
         kept[last] = opening not in ("total", "totals", "grand total")

@@ -63,6 +63,10 @@ class Table:
     def place(self, row: int) -> str:
         return f"{self.label}, row {self.rows[row]}"
 
+    def places(self, rows: Mask) -> str:
+        numbers = self.rows[rows].astype(str).tolist()
+        return f"{self.label}, row{'s' * (len(numbers) > 1)} {listing(numbers)}"
+
     def check(self, sound: Mask | np.bool_, complaint: str) -> None:
         """Refuse the first row that is not sound."""
         if not sound.all():
@@ -95,11 +99,9 @@ class Table:
         values = self._finite(column, values, missing)
         if codes and (coded := missing_codes(values)).any():
             code = values[coded][0]
-            rows = self.rows[values == code].astype(str).tolist()
             raise DesignoptError(
-                f"{self.label}, row{'s' * (len(rows) > 1)} {listing(rows)}: {self.find(column)} is "
-                f"{code:.10g}, a code for no data; clear those cells, or if the value is real, "
-                "change its last digit"
+                f"{self.places(values == code)}: {self.find(column)} is {code:.10g}, a code for "
+                "no data; clear the cell, or if the value is real, add 0.001 to it"
             )
         return values
 
@@ -107,6 +109,7 @@ class Table:
         self, column: Column, kind: TimeKind | None = None, *, missing: bool = False
     ) -> tuple[Floats, TimeKind]:
         """Numbers, or dates as days since 1970, and which they are. `kind` says which to expect."""
+        expected = kind
         if kind is None:
             found = [cell for cell in self._distinct(column)[0] if not _is_missing(cell)]
             numeric = [any(cells.number(c, mark) is not None for mark in ".,") for c in found[:99]]
@@ -115,7 +118,7 @@ class Table:
             dated = compact or serial or 2 * sum(numeric) <= len(numeric)
             kind = "date" if dated else "number"
         if kind == "number":
-            return self.numbers(column, missing=missing), kind
+            return self.numbers(column, missing=missing, codes=expected is None), kind
         values = self._parse(column, lambda found: list(map(cells.days, cells.moments(found))))
         values = self._finite(column, values, missing)
         return values, "datetime" if np.nansum(values % 1) else "date"
