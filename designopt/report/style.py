@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from designopt.files.exports.palette import colour
 from designopt.files.writing import whole_file
 from designopt.model.errors import require
 
@@ -10,17 +11,10 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-# Blue and orange stay apart under colour blindness, and dark and light stay apart in greyscale.
-COLOURS = ("#0b4a85", "#f0a020")
-RIMS = ("#0b4a85", "#9a5b00")  # of the hollow marks for existing sites
-TINTS = ("#aecae8", "#fdf0d5", "#e2e4e6")  # ground open to T1, to T2 and to both
-REGIONS = ("T1 region", "T2 region", "open to both")
+COLOURS = (colour(0), colour(1))  # for charts: they stay apart in greyscale and colour blindness
 INK = "#222222"
 GREY = "#777777"
 FAINT = "#dddddd"
-ROADS = "#999999"
-# The label, hatching and colour of each kind of outlined area.
-AREAS = {"exclusion": ("excluded", "/", GREY), "target": ("target zone", "x", "#7b3294")}
 FONT_SIZE = 9
 DPI = 150
 PICTURES = (".png", ".svg", ".pdf")

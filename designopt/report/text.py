@@ -4,7 +4,10 @@ import math
 import unicodedata
 from collections.abc import Sequence
 
+from designopt.model.limits import MAX_EFFECTIVE_SIZE
 from designopt.model.problem import Problem
+
+_CENSUS = MAX_EFFECTIVE_SIZE / 100  # a mean over scenarios may fall short of the cap
 
 
 def amount(value: float) -> str:
@@ -59,6 +62,18 @@ def sample_label(problem: Problem, index: int, limit: int = 200) -> str:
 def class_name(problem: Problem, index: int, limit: int = 200) -> str:
     """Such as "forest", or "T1" for a class with no name."""
     return shortened(problem.samples[index].name, limit) or problem.keys[index]
+
+
+def worth(size: float, problem: Problem) -> str:
+    """An effective size in words, to follow a count of observations."""
+    unit = "at random" if problem.here else "independent ones"
+    return f"worth {effective(size)}" + f" {unit}" * (size < _CENSUS)
+
+
+def effective(size: float) -> str:
+    if size >= _CENSUS:
+        return "a census"
+    return f"{size:,.0f}" if size >= 19.95 else f"{size:.1f}"
 
 
 def listed(words: Sequence[str]) -> str:

@@ -16,7 +16,7 @@ class Visited(NamedTuple):
 
 class Timetable(NamedTuple):
     times: Floats  # those in use
-    counts: Ints  # (2 samples, times)
+    counts: Ints  # (samples, times)
     half_width: float  # of a bar that neither vanishes nor covers its neighbours
 
 
@@ -28,7 +28,7 @@ def visited(design: Design, index: int) -> Visited:
 def timetable(problem: Problem, design: Design) -> Timetable:
     times, which = np.unique(design.time, return_inverse=True)
     counts = np.array(
-        [np.bincount(which[design.sample == s], minlength=len(times)) for s in (0, 1)]
+        [np.bincount(which[design.sample == s], minlength=len(times)) for s in range(len(problem.keys))]
     )
     every = np.union1d(problem.times.values, times)
     if len(every) == 1:

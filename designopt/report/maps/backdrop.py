@@ -3,25 +3,13 @@
 import math
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
-from designopt.model.arrays import Floats, Ints
+from designopt.model.arrays import Floats
 from designopt.model.design import Design
 from designopt.model.problem import Problem
-from designopt.model.sample import all_of
-
-MAX_DOTS = 5_000  # more scattered candidates than this are shown as tinted ground
-MAX_GRID_DOTS = 1_500  # up to here a grid's candidates are worth telling apart
-_MAX_CELLS = 1_000  # a side of the picture of the regions
-
-
-class RegionImage(NamedTuple):
-    """A picture of who may use the ground: 0 nobody, 1 T1, 2 T2, 3 both. Row 0 is the lowest."""
-
-    cells: Ints
-    extent: tuple[float, float, float, float]  # left, right, bottom, top
+from designopt.report.maps.regions import RegionImage, batches, corners, ground_codes, picture
 
 
 class Backdrop:
@@ -30,25 +18,20 @@ class Backdrop:
     def __init__(self, problem: Problem, *designs: Design) -> None:
         self.problem = problem
         x = problem.sites.xy[:, 0]
-        frame = problem.sites.frame
         # Sites astride the antimeridian belong side by side, not at the map's two edges.
-        self._wraps = frame.geographic and np.ptp(x % 360) < np.ptp(x) - 1e-9
-        self.xy = self.place(problem.sites.xy)
-        # Not `open_sites`: the spacing round existing sites would eat the regions away.
-        self.users = np.zeros(len(x), np.uint8)
-        for code, sample in enumerate(problem.samples, start=1):
-            self.users += np.uint8(code) * all_of(sample.site_rules, len(x))
-        if self.users.any() and not self.users.all():  # a study area may be a corner of a raster
-            low, high = _corners(self.xy[self.users > 0])
-            inside = ((self.xy >= low) & (self.xy <= high)).all(axis=1)
-            self.xy, self.users = self.xy[inside], self.users[inside]
+        wide = problem.sites.frame.geographic and np.ptp(x) > 180
+        self._wraps = wide and np.ptp(x % 360) < np.ptp(x) - 1e-9
+        self.xy, self.codes = self.place(problem.sites.xy), ground_codes(problem)
+        # A study area may be a corner of a raster.
+        ground = [corners(xy) for xy, _ in batches(self.xy, self.codes)]
+        self._bounds = corners(np.concatenate(ground or [self.xy]))
 
         shown = [problem.existing.xy, *(design.xy for design in designs)]
         if problem.travel is not None:
             shown.append(problem.travel.depot[None])
-        places = self.place(np.concatenate(shown))
-        places = np.concatenate([places, _corners(self.xy)])
-        low, high = _corners(places)
+        if problem.here and problem.target.xy is not None:
+            shown.append(problem.target.xy)
+        low, high = corners(np.concatenate([self.place(np.concatenate(shown)), self._bounds]))
         self._centre = (low + high) / 2
         true_size = (high - low) * self.scale
         longest = true_size.max() or 1.0
@@ -86,31 +69,11 @@ class Backdrop:
     @cached_property
     def regions(self) -> RegionImage | None:
         """The class regions, unless the candidates are few and scattered."""
-        low, high = _corners(self.xy)
-        step = _grid_step(self.xy)
-        if step is not None:
-            cell = step * np.ceil(((high - low) / step + 1) / _MAX_CELLS)
-            low = low - step / 2
-        elif len(self.xy) > MAX_DOTS:
-            side = min(math.sqrt(len(self.xy) / 6), _MAX_CELLS)
-            cell = ((high - low) * self.scale).max() / side / self.scale
-        else:
-            return None
-        column, row = (((self.xy[:, axis] - low[axis]) / cell[axis]).astype(int) for axis in (0, 1))
-        cells = np.zeros((row.max() + 1, column.max() + 1), np.uint8)
-        cells[row, column] = self.users
-        right, top = low + cell * cells.shape[::-1]
-        return RegionImage(cells, (low[0], right, low[1], top))
+        return picture(self.xy, self.codes, self._bounds, self.scale)
 
-    @property
-    def dotted(self) -> bool:
-        """Whether each candidate gets a dot of its own."""
-        return self.regions is None or len(self.xy) <= MAX_GRID_DOTS
-
-    def route(self, stops: Floats) -> Floats:
-        """The line of a tour, along the roads where there are any."""
-        travel = self.problem.travel
-        return self.place(stops if travel is None else travel.line(stops))
+    def mark_width(self, count: int) -> float:
+        """As a share of the map's width: so many marks cover a seventh of it, and stay countable."""
+        return math.sqrt(self.shape / (7 * count))
 
     def polygons(self, kind: str) -> Iterator[list[Floats]]:
         """The rings of each outlined area of a kind: its outside anticlockwise, then its holes."""
@@ -134,27 +97,3 @@ class Backdrop:
                 pending.extend(shape.geoms)
             elif not shape.is_empty:
                 yield shape
-
-
-def _corners(xy: Floats) -> Floats:
-    x, y = xy.T  # column by column is many times faster than along an axis
-    return np.array([[x.min(), y.min()], [x.max(), y.max()]])
-
-
-def _grid_step(xy: Floats) -> Floats | None:
-    """The spacing in x and in y of candidates that fill a fair share of a regular grid."""
-    some = xy[np.random.default_rng(0).integers(len(xy), size=50_000)] if len(xy) > 50_000 else xy
-    low, high = _corners(some)
-    step = np.zeros(2)
-    for axis in (0, 1):
-        gaps = np.diff(np.sort(some[:, axis]))
-        gaps = gaps[gaps > 1e-7 * (high - low).max()]
-        if len(gaps):
-            span = high[axis] - low[axis]
-            step[axis] = span / np.rint(gaps / np.median(gaps)).sum()
-    if len(xy) < 9 or not step.any():
-        return None
-    step[step == 0] = step.max()
-    index = (some - low) / step
-    regular = np.abs(index - np.rint(index)).max() < 0.05
-    return step if regular and np.prod((high - low) / step + 1) <= 50 * len(xy) else None
