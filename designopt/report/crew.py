@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from designopt.assess.evaluation import ASSUMPTIONS, ERRORS, Evaluation
+from designopt.assess.evaluation import Evaluation
+from designopt.assess.forecast import ERRORS, PRECISIONS
 from designopt.files.exports.layers import Layers, Row, Tour, Waypoint, rows
 from designopt.files.exports.sheets import FieldSheets
-from designopt.report.text import purpose, travelled
+from designopt.report.text import travelled, when
 
 
 def crew_layers(sheets: FieldSheets) -> Layers:
@@ -30,9 +31,8 @@ def crew_layers(sheets: FieldSheets) -> Layers:
 
 def _waypoints(sheets: FieldSheets) -> Iterator[Waypoint]:
     """One for each site, as a GPS unit wants it, and one for each reserve."""
-    when = "at time" if sheets.problem.times.kind == "number" else "on"
     for site in rows(sheets.sites):
-        visits = f" Visit {when} {site['times']}." if not sheets.timeless else ""
+        visits = "" if sheets.timeless else f" Visit {when(sheets.problem, site['times'])}."
         yield _waypoint(sheets, site["site"], site, visits)
     for reserve in rows(sheets.reserves):
         rank, replaces = reserve["rank"], reserve["replaces"]
@@ -55,9 +55,11 @@ def _about_route(sheets: FieldSheets, route: Row) -> str:
 
 def _summary(evaluation: Evaluation) -> Iterator[tuple[str, str | float]]:
     problem = evaluation.problem
-    yield "purpose", purpose(problem)
+    yield "purpose", evaluation.purpose
     yield "expected_accuracy", 1 - evaluation.expected_error
-    yield from ((name, getattr(evaluation, name)) for name in (*ERRORS, "cost"))
+    for name in *ERRORS, *PRECISIONS, "expected_error_kind", "cost":
+        yield name, getattr(evaluation, name)
     yield from zip((f"ess_{key}" for key in problem.keys), evaluation.ess, strict=True)
     yield from (("broken rule", rule) for rule in evaluation.broken)
-    yield "assumptions", ASSUMPTIONS
+    yield from (("note", note) for note in problem.notes)
+    yield "assumptions", evaluation.assumptions

@@ -41,7 +41,9 @@ def chance(rate: float) -> str:
 
 
 def travelled(problem: Problem, length: float) -> str:
-    return f"{length / 1000:,.1f} km" if problem.sites.frame.crs else f"{amount(length)} units"
+    if problem.sites.frame.crs is None:
+        return f"{amount(length)} units"
+    return f"{length / 1000:,.1f} km" if length >= 999.5 else f"{length:.0f} m"
 
 
 def counted(count: int, noun: str) -> str:
@@ -56,7 +58,7 @@ def shortened(text: str, limit: int) -> str:
 
 def sample_label(problem: Problem, index: int, limit: int = 200) -> str:
     """Such as "T1 forest"."""
-    return f"{problem.keys[index]} {shortened(problem.samples[index].name, limit)}".strip()
+    return " ".join(dict.fromkeys([problem.keys[index], class_name(problem, index, limit)]))
 
 
 def class_name(problem: Problem, index: int, limit: int = 200) -> str:
@@ -80,23 +82,24 @@ def listed(words: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
-def purpose(problem: Problem) -> str:
-    """What the design is for, in one line."""
-    count, features = len(problem.samples), [shortened(name, 24) for name in problem.features]
-    names = [class_name(problem, index, 32) for index in range(count)]
-    named = count <= 3 and all(sample.name for sample in problem.samples)
-    what = listed(names) if named else f"{count} classes"
-    if features:
-        what += " by " + (listed(features) if len(features) <= 4 else f"{len(features)} features")
-    if not problem.here:
-        return f"For classifying {what} far from the sampled sites, not for mapping their ground."
-    target = problem.target
-    own = target.within is None and target.xy is None
-    times = problem.times.values if target.times is None else target.times
-    first, last = problem.times.labels(times[[0, -1]])
-    span = f", {'at times' if problem.times.kind == 'number' else 'from'} {first} to {last}"
-    where = "on the sampled ground" if own else "in the target zone"
-    return f"For mapping {what} {where}{span if first != last else ''}."
+def features(problem: Problem) -> str:
+    """Such as "log zinc and pH"."""
+    return listed(["log " * (name in problem.log) + shortened(name, 32) for name in problem.features])
+
+
+def subject(problem: Problem) -> str:
+    """What is told apart, and by what: "forest and heath by pH", or "12 classes by 6 features"."""
+    count, measured = len(problem.samples), len(problem.features)
+    named = count <= 4 and all(sample.name for sample in problem.samples)
+    what = listed([class_name(problem, k, 60) for k in range(count)]) if named else f"{count} classes"
+    if not measured:
+        return what
+    return f"{what} by {features(problem) if measured <= 6 else f'{measured} features'}"
+
+
+def when(problem: Problem, times: str) -> str:
+    """Such as "on 2027-05-03". A bare number would read as a count."""
+    return f"at time {times}" if problem.times.kind == "number" else f"on {times}"
 
 
 def aligned(rows: list[list[str]], alignment: str = "<") -> list[str]:

@@ -1,130 +1,256 @@
-"""A design's figures in plain words."""
+"""A design's figures in plain words, for the terminal and for the report alike."""
 
 import math
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
-from designopt.assess.evaluation import ASSUMPTIONS, Evaluation
-from designopt.model.design import SAMPLES
-from designopt.report.text import aligned, amount, chance, counted, per_hundred, travelled
+from designopt.assess.evaluation import Evaluation
+from designopt.report.text import (
+    accuracy,
+    aligned,
+    amount,
+    chance,
+    class_name,
+    counted,
+    effective,
+    money,
+    per_hundred,
+    sample_label,
+    shortened,
+    travelled,
+    worth,
+)
 
 if TYPE_CHECKING:
     from designopt.assess.errors.simulation import Simulation
 
-# A regret this many times AEER is worth a warning.
-MISLEADING = 1.5
+_MISLEADING = 1.5  # a regret this many times AEER is worth a warning
+_PAIRS = 5  # the most confused ones that are named
+_Z = 1.96  # standard errors in half a 95% interval
+
+
+class Passage(NamedTuple):
+    """Sentences round a table, whose first row is its header."""
+
+    before: Sequence[str] = ()
+    table: Sequence[Sequence[str]] = ()
+    after: Sequence[str] = ()
+    sides: str = "<"  # of the first columns; the rest are set to the right
+
+    def __str__(self) -> str:
+        rows = [list(row) for row in self.table if any(row)]
+        return "\n".join([*self.before, *aligned(rows, self.sides), *self.after])
 
 
 def summary(evaluation: Evaluation) -> str:
     """Plain text, in paragraphs. Indented lines are tables, and are not to be wrapped."""
-    parts = [_samples, _cost, _errors, _scenarios, _floor, _broken, _notes]
-    return "\n\n".join("\n".join(lines) for part in parts if (lines := part(evaluation)))
+    many = len(evaluation.problem.samples) > 2
+    return _paragraphs(
+        Passage([evaluation.purpose, forecast(evaluation)]),
+        _samples(evaluation),
+        _cost(evaluation),
+        errors(evaluation),
+        *([classes(evaluation), confusion(evaluation)] if many else []),
+        scenarios(evaluation),
+        floor(evaluation, getattr(evaluation, "aeer_floor", 0.0)),
+        _broken(evaluation),
+        Passage([f"Note: {note}" for note in notes(evaluation)]),
+    )
 
 
 def simulation_summary(simulation: "Simulation") -> str:
     formulas = simulation.evaluation
     low, high = (per_hundred(end, 3) for end in simulation.interval)
-    lucky, median, unlucky = (per_hundred(error) for error in simulation.quantiles)
+    lucky, median, unlucky = (accuracy(error) for error in simulation.quantiles)
     rows = [
+        ["", "", ""],
         ["Simulated mean", per_hundred(simulation.mean_error, 3), f"95% interval {low} to {high}"],
-        ["Exact formula", per_hundred(formulas.expected_error, 3), ""],
+        ["Expected error", per_hundred(formulas.expected_error, 3), _standing(formulas)],
         ["Bayes error + AEER", per_hundred(formulas.bayes_error + formulas.aeer, 3), "asymptotic"],
         ["Bayes error", per_hundred(formulas.bayes_error, 3), "with endless training data"],
     ]
-    lines = [
-        f"Errors per 100 classifications, over {simulation.draws:,} simulated campaigns:",
-        *aligned(rows, "<><"),
-        "",
-        f"One campaign's classifier makes {median} (the median; standard deviation "
-        f"{per_hundred(simulation.spread)}), and 9 in 10 make from {lucky} to {unlucky}.",
-        f"The estimated means swapped order in {chance(simulation.swap_rate)} campaigns; "
-        f"the formula gives {chance(formulas.swap_chance)}.",
-        ASSUMPTIONS,
-    ]
-    broken = _broken(formulas)
-    return "\n".join([*lines, "", *broken] if broken else lines)
+    outcome = (
+        f"Over {simulation.draws:,} simulated campaigns the mean accuracy is "
+        f"{accuracy(simulation.mean_error)} and the median {median}; 9 in 10 reach from {unlucky} "
+        f"to {lucky} (standard deviation {per_hundred(simulation.spread)} points)."
+    )
+    swaps = (
+        f"{_means(formulas)} swapped order in {chance(simulation.swap_rate)} campaigns; "
+        f"the formula gives {chance(formulas.swap_chance)}."
+    )
+    return _paragraphs(
+        Passage([formulas.purpose, outcome]),
+        Passage(["Errors per 100 classifications:"], rows, [swaps, formulas.assumptions], "<><"),
+        _broken(formulas),
+    )
 
 
-def _samples(evaluation: Evaluation) -> list[str]:
-    lines = []
-    for index, sample in enumerate(evaluation.problem.samples):
+def _paragraphs(*passages: Passage) -> str:
+    return "\n\n".join(filter(None, map(str, passages)))
+
+
+def forecast(evaluation: Evaluation) -> str:
+    about = "" if evaluation.expected_error_kind == "exact" else "about "
+    span = f" ({span} over the scenarios)" if (span := accuracy_range(evaluation)) else ""
+    return (
+        f"Expected accuracy: {about}{accuracy(evaluation.expected_error)}{span}. "
+        f"Endless training data would give {accuracy(evaluation.bayes_error)}."
+    )
+
+
+def accuracy_range(evaluation: Evaluation) -> str:
+    """From the worst scenario to the best; nothing where they agree."""
+    rates = [case.expected_error for case in evaluation.scenarios]
+    worst, best = accuracy(max(rates)), accuracy(min(rates))
+    return "" if worst == best else f"{worst} to {best}"
+
+
+def notes(evaluation: Evaluation) -> list[str]:
+    """Cautions about the problem's parameters, then about the search."""
+    return [*evaluation.problem.notes, *getattr(evaluation, "notes", ())]
+
+
+def _samples(evaluation: Evaluation) -> Passage:
+    problem, lines = evaluation.problem, []
+    for index, key in enumerate(problem.keys):
         sites, times, new, old = (counts[index] for counts in evaluation.counts.values())
-        key = SAMPLES[index]
-        name = f"{key} ({sample.name})" if sample.name not in ("", key) else key
-        made = f"{counted(new, 'observation')} at {counted(sites, 'site')}"
-        if len(evaluation.problem.times) > 1 or times > 1:
+        name = f"{key} ({name})" if (name := class_name(problem, index)) != key else key
+        made = f"at {counted(sites, 'site')}"
+        if len(problem.times) > 1 or times > 1:
             made += f" and {counted(times, 'time')}"
-        made = made if new else "no new observations"
-        made += f", plus {old:,} existing" if old else ""
-        lines.append(f"{name}: {made}; effective sample size {evaluation.ess[index]:,.2f}.")
-    return lines
+        if old:
+            made = f"{old:,} existing, {new:,} new {made}" if new else "all existing"
+        total = counted(evaluation.n[index], "observation")
+        lines.append(f"{name}: {total}, {worth(evaluation.ess[index], problem)} ({made}).")
+    return Passage(lines)
 
 
-def _cost(evaluation: Evaluation) -> list[str]:
+def costs(evaluation: Evaluation) -> dict[str, float]:
+    """The items that cost anything. The largest takes up the rounding, so that they add up."""
+    items = {item: cost for item, cost in evaluation.costs.items() if cost}
+    if not items or min(items.values()) < 1:  # such amounts are not shown to two decimals
+        return items
+    items = {item: round(cost, 2) for item, cost in items.items()}
+    items[max(items, key=items.__getitem__)] += round(evaluation.cost, 2) - sum(items.values())
+    return items
+
+
+def _cost(evaluation: Evaluation) -> Passage:
     problem = evaluation.problem
-    budget = f" of a budget of {amount(problem.budget)}" if problem.budget < math.inf else ""
-    items = ", ".join(f"{item} {amount(cost)}" for item, cost in evaluation.costs.items() if cost)
-    lines = [f"Cost: {amount(evaluation.cost)}{budget}" + (f" ({items})." if items else ".")]
+    line = f"Cost: {money(evaluation.cost, problem)}"
+    line += f" of a budget of {money(problem.budget, problem)}" if problem.budget < math.inf else ""
+    items = ", ".join(f"{item} {amount(cost)}" for item, cost in costs(evaluation).items())
+    lines = [f"{line} ({items})." if items else f"{line}."]
     if tours := evaluation.routes:
         way = travelled(problem, sum(tour.length for tour in tours))
         lines.append(f"Travel: {counted(len(tours), 'tour')} from the depot, {way} in all.")
-    return lines
+    return Passage(lines)
 
 
-def _errors(evaluation: Evaluation) -> list[str]:
-    aeer, regret = evaluation.aeer, evaluation.expected_error - evaluation.bayes_error
+def _standing(evaluation: Evaluation) -> str:
+    """How far the expected error can be relied on."""
+    return evaluation.expected_error_kind + _precision(evaluation.expected_error_se)
+
+
+def _precision(standard_error: float) -> str:
+    margin = f"{100 * _Z * standard_error:.1g}"
+    return f", computed to ±{margin}" if standard_error > 1e-9 else ""
+
+
+def _with_regret(expected: float, bayes: float) -> list[str]:
+    """The two errors per 100 and their difference, rounded so that they add up."""
+    regret = max(abs(100 * (expected - bayes)), 1e-5)
+    decimals = max(2, 1 - math.floor(math.log10(regret)))
+    high, low = round(100 * expected, decimals), round(100 * bayes, decimals)
+    return [f"{value:.{decimals}f}" for value in (high, low, high - low)]
+
+
+def _means(evaluation: Evaluation) -> str:
+    two = len(evaluation.problem.samples) == 2
+    return "The estimated means" if two else "The closest pair's estimated means"
+
+
+def errors(evaluation: Evaluation) -> Passage:
+    aeer, rates = evaluation.aeer, (evaluation.expected_error, evaluation.bayes_error)
+    expected, bayes, regret = _with_regret(*rates)
+    endless = "even with endless training data" + _precision(evaluation.bayes_error_se)
     rows = [
-        ["Expected error", per_hundred(evaluation.expected_error), "exact, with this design"],
-        ["Bayes error", per_hundred(evaluation.bayes_error), "even with endless training data"],
-        ["Regret", per_hundred(regret), "their difference, due to limited data"],
-        ["AEER", per_hundred(aeer), f"the asymptotic regret ({aeer:.6g})"],
+        ["", "", ""],
+        ["Expected error", expected, f"with this design ({_standing(evaluation)})"],
+        ["Bayes error", bayes, endless],
+        ["Regret", regret, "their difference, due to limited data"],
+        ["AEER", per_hundred(aeer), f"the asymptotic expected error regret ({aeer:.6g})"],
     ]
     mean = ", as means over the scenarios" if len(evaluation.scenarios) > 1 else ""
-    lines = [f"Errors per 100 classifications{mean}:", *aligned(rows, "<><")]
-    lines.append(f"The estimated means swap order in {chance(evaluation.swap_chance)} campaigns.")
-    if regret > MISLEADING * aeer > 1e-12:
-        lines.append(f"The exact regret is {regret / aeer:,.1f} times AEER: go by the exact error.")
-    return [*lines, ASSUMPTIONS]
+    after = [f"{_means(evaluation)} swap order in {chance(evaluation.swap_chance)} campaigns."]
+    surely = rates[0] - rates[1] - _Z * (evaluation.expected_error_se + evaluation.bayes_error_se)
+    if surely > _MISLEADING * aeer > 1e-12:
+        times = (rates[0] - rates[1]) / aeer
+        after.append(f"The regret is {times:,.1f} times AEER: go by the expected error.")
+    after.append(evaluation.assumptions)
+    return Passage([f"Errors per 100 classifications{mean}:"], rows, after, "<><")
 
 
-def _scenarios(evaluation: Evaluation) -> list[str]:
-    cases = evaluation.scenarios
+def classes(evaluation: Evaluation) -> Passage:
+    """What each class's sample buys."""
+    problem, parts = evaluation.problem, evaluation.aeer_parts
+    rows = [["Class", "Share of cases", "Classified rightly", "Adds to AEER"]]
+    for index, error in enumerate(evaluation.class_errors):
+        share = sum(c.weight * c.classes.priors[index] for c in problem.weighted_scenarios)
+        label = sample_label(problem, index, 32)
+        rows.append([label, f"{share:.1%}", accuracy(error), f"{100 * parts[index]:.3f}"])
+    rows.append(["the common spread", "", "", f"{100 * parts[-1]:.3f}"])
+    doubling = "Doubling what a class's sample is worth would halve what it adds, in errors per 100."
+    return Passage(["What each class's sample buys:"], rows, [doubling])
+
+
+def confusion(evaluation: Evaluation) -> Passage:
+    """The pairs of classes that will most often be mistaken for each other."""
+    problem, pairs = evaluation.problem, evaluation.confused_pairs
+    rows = [["Classes", "Errors per 100"]]
+    for first, second, error in pairs[:_PAIRS]:
+        names = (class_name(problem, index, 32) for index in (first, second))
+        rows.append([" and ".join(names), per_hundred(error)])
+    if rest := pairs[_PAIRS:]:
+        rows.append([counted(len(rest), "other pair"), per_hundred(sum(p.error for p in rest))])
+    return Passage(["Which classes will be confused:"], rows)
+
+
+def scenarios(evaluation: Evaluation) -> Passage:
+    cases, keys = evaluation.scenarios, evaluation.problem.keys
     if len(cases) < 2:
-        return []
-    errors = [case.expected_error for case in cases]
-    regrets = [case.expected_error - case.bayes_error for case in cases]
-    rows = [["Scenario", "Weight", "Size T1", "Size T2", "Bayes", "Expected", "Regret", "AEER"]]
-    for case, regret in zip(cases, regrets, strict=True):
-        sizes = (f"{size:,.2f}" for size in case.ess)
-        rates = map(per_hundred, (case.bayes_error, case.expected_error, regret, case.aeer))
-        rows.append([case.name, f"{case.weight:.0%}", *sizes, *rates])
-    spread = sum(
-        case.weight * (case.expected_error - evaluation.expected_error) ** 2 for case in cases
+        return Passage()
+    sizes = [f"{key} worth" for key in keys] if len(keys) == 2 else []
+    rows = [["Scenario", "Weight", "Accuracy", "Error", "Bayes", "Regret", "AEER", *sizes]]
+    for case in cases:
+        row = [shortened(case.name, 32), f"{case.weight:.0%}", accuracy(case.expected_error)]
+        row += [*_with_regret(case.expected_error, case.bayes_error), per_hundred(case.aeer)]
+        rows.append([*row, *map(effective, case.ess[: len(sizes)])])
+    spread = sum(c.weight * (c.expected_error - evaluation.expected_error) ** 2 for c in cases)
+    varies = (
+        "The forecast itself varies between them, with a standard deviation of "
+        f"{per_hundred(math.sqrt(spread))} points."
     )
-    return [
-        "Effective sizes, and errors per 100, if each scenario is true:",
-        *aligned(rows),
-        f"The design loses {per_hundred(min(regrets))} to {per_hundred(max(regrets))} per 100 "
-        "against the Bayes error of the same scenario.",
-        f"The forecast itself varies from {per_hundred(min(errors))} to {per_hundred(max(errors))} "
-        f"errors per 100 (standard deviation {per_hundred(math.sqrt(spread))}).",
-    ]
+    return Passage(["If each scenario is true (errors are per 100):"], rows, [varies])
 
 
-def _floor(evaluation: Evaluation) -> list[str]:
-    if not (floor := getattr(evaluation, "aeer_floor", None)):
-        return []
-    gap = max(1 - floor / evaluation.aeer, 0)
-    return [
-        f"No design that keeps the rules has an AEER under {floor:.6g}: this proved floor is "
-        f"{gap:.1%} below this design's, and the best possible lies between the two."
-    ]
+def floor(evaluation: Evaluation, proved: float) -> Passage:
+    if not proved or not evaluation.aeer:
+        return Passage()
+    line = f"No design that keeps the rules has an AEER under {per_hundred(proved)} per 100"
+    if evaluation.broken:
+        return Passage([f"{line}: that floor is proved."])
+    gap = max(1 - proved / evaluation.aeer, 0)
+    return Passage(
+        [
+            f"{line}: this proved floor is {gap:.1%} below this design's, and the best possible "
+            "lies between the two."
+        ]
+    )
 
 
-def _broken(evaluation: Evaluation) -> list[str]:
+def _broken(evaluation: Evaluation) -> Passage:
     if not (broken := evaluation.broken):
-        return []
-    return [f"The design breaks {counted(len(broken), 'rule')}:", *(f"- {rule}" for rule in broken)]
-
-
-def _notes(evaluation: Evaluation) -> list[str]:
-    return [f"Note: {note}" for note in getattr(evaluation, "notes", ())]
+        return Passage()
+    lines = [f"The design breaks {counted(len(broken), 'rule')}:"]
+    return Passage(lines + [f"- {rule}" for rule in broken])

@@ -78,7 +78,8 @@ class FieldSheets:
         return np.split(rows, 1 + np.flatnonzero(np.diff(keys, axis=0).any(axis=1)))
 
     @cached_property
-    def _site_of_row(self) -> Ints:
+    def site_of_row(self) -> Ints:
+        """The row in `sites` of each of the design's."""
         site = np.empty(len(self.evaluation.design), np.int64)
         site[np.concatenate(self.site_rows)] = np.repeat(
             np.arange(len(self.site_rows)), [len(rows) for rows in self.site_rows]
@@ -103,7 +104,7 @@ class FieldSheets:
         table = table[["site", "sample", "name", "x", "y"]].assign(
             visits=[len(rows) for rows in groups],
             times=[", ".join(visits[row] for row in rows) for rows in groups],
-            weight=np.bincount(self._site_of_row, self.evaluation.weights),
+            weight=np.bincount(self.site_of_row, self.evaluation.weights),
         )
         return self._described(table, self._candidates[firsts])
 
@@ -111,7 +112,7 @@ class FieldSheets:
     def reserves(self) -> pd.DataFrame:
         """One row a reserve, indexed by the row in `sites` of the site that it replaces."""
         found = self._reserves
-        replaced = self.sites.iloc[self._site_of_row[found.row]]
+        replaced = self.sites.iloc[self.site_of_row[found.row]]
         table = replaced[["site", "sample", "name"]].rename(columns={"site": "replaces"})
         table = table.assign(
             rank=found.rank,
@@ -131,7 +132,7 @@ class FieldSheets:
         table = self.observations.copy()
         wanted = self.reserves.columns.intersection(["site", "x", "y", "lon", "lat", "aeer_change"])
         for rank, reserves in self.reserves.groupby("rank"):
-            columns = reserves[wanted].reindex(self._site_of_row).reset_index(drop=True)
+            columns = reserves[wanted].reindex(self.site_of_row).reset_index(drop=True)
             table = table.join(columns.add_prefix(f"reserve_{rank}_"))
         return table
 

@@ -25,7 +25,6 @@ from designopt.report.text import (
     accuracy,
     counted,
     money,
-    purpose,
     sample_label,
     travelled,
     worth,
@@ -53,7 +52,7 @@ def map_figure(evaluation: Evaluation) -> Figure:
 
     columns = 2 if 2 * max(len(str(each.get_label())) for each in handles) <= _LETTERS else 1
     timed = len(design) > 0 and len(np.union1d(problem.times.values, design.time)) > 1
-    aim = textwrap.wrap(purpose(problem), 115)
+    aim = textwrap.wrap(evaluation.purpose, 115)
     legend_top = 1.75 * timed + _LINE * -(-len(handles) // columns) + 0.25
     map_bottom = legend_top + 0.5
     height = map_bottom + map_height + 0.8 + _LINE * len(aim)

@@ -1,0 +1,114 @@
+"""A problem's parameters and rules, in words for someone who has not seen its file."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from designopt.model.correlation import SAME, Correlation, Factor, Term
+from designopt.model.problem import Problem
+from designopt.model.scenario import Scenario
+from designopt.report.text import amount, class_name, counted, listed, sample_label, shortened
+from designopt.report.words import Passage
+
+# By the last part of a rule's key.
+_MASKS = {
+    **dict.fromkeys(("box", "where", "within", "region"), "only on the ground given for it"),
+    "exclude": "not in excluded areas",
+    "edge_buffer": "not near the edge of its ground",
+    "weekdays": "only on the given days of the week",
+    "blackout": "not in blacked-out periods",
+    "window": "only in its window of time",
+    "min_distance": "not near existing sites",
+    "roads": "only where a road leads from the depot",
+}
+_COUNTS = {
+    "n_sites": ("exactly", "site"),
+    "n_times": ("exactly", "time"),
+    "n_observations": ("exactly", "observation"),
+    "min_sites": ("at least", "site"),
+    "max_sites": ("at most", "site"),
+    "max_visits": ("at each site, at most", "visit"),
+}
+
+
+def parameters(problem: Problem) -> list[tuple[str, Passage]]:
+    """A table for each scenario, under its name."""
+    cases = problem.weighted_scenarios
+    return [
+        (case.name or f"scenario {number}", _parameters(problem, case))
+        for number, case in enumerate(cases, 1)
+    ]
+
+
+def _parameters(problem: Problem, case: Scenario) -> Passage:
+    apart = case.classes.distances + np.diag(np.full(len(problem.samples), np.inf))
+    rows = [["Class", "Prior", "Nearest class", "Δ", "Shares of the variance"]]
+    for index, model in enumerate(case.correlations):
+        label, prior = sample_label(problem, index, 32), f"{case.classes.priors[index]:.3g}"
+        nearest = class_name(problem, int(apart[index].argmin()), 32)
+        rows.append([label, prior, nearest, f"{apart[index].min():.3g}", _shares(problem, model)])
+    return Passage(table=rows, sides="<><><")
+
+
+def _shares(problem: Problem, model: Correlation) -> str:
+    parts = [f"{100 * term.share:.3g}% {_term(problem, term)}" for term in model.summands]
+    return "; ".join(parts + [f"{100 * model.nugget:.3g}% nugget"] * bool(model.nugget))
+
+
+def _term(problem: Problem, term: Term) -> str:
+    if term.space == SAME and term.time is None:
+        return "common to a site's visits"
+    if term.time == SAME and term.space is None:
+        return "common to all sites at one time"
+    metres = " m" if problem.sites.frame.crs else ""
+    days = "" if problem.times.kind == "number" else " days"
+    factors = (term.space, "space", metres), (term.time, "time", days)
+    words = [_factor(factor, domain, unit) for factor, domain, unit in factors if factor]
+    return " × ".join(words) or "common to all observations"
+
+
+def _factor(factor: Factor, domain: str, unit: str) -> str:
+    if factor.model == "periodic":
+        return f"a cycle of {amount(factor.range)}{unit}"
+    words = f"range {amount(factor.range)}{unit}"
+    words += f", smoothness {factor.smoothness:.3g}" if factor.model == "matern" else ""
+    words += f", nugget {factor.nugget:.3g}" if factor.nugget else ""
+    words += f", ratio {factor.ratio:.3g} at {factor.angle:.3g}°" if factor.ratio < 1 else ""
+    return f"{factor.model} in {domain} ({words})"
+
+
+def rules(problem: Problem) -> list[str]:
+    """A sentence for each rule. Classes that share one share its sentence."""
+    lines = []
+    if problem.layout == "panel":
+        lines.append("Each class's sites are all visited at each of its times.")
+    if problem.min_distance:
+        unit = " m" if problem.sites.frame.crs else ""
+        lines.append(f"Sites are at least {amount(problem.min_distance)}{unit} apart.")
+    if most := problem.max_per_occasion:
+        lines.append(f"At most {counted(most, 'observation')} can be made at one time.")
+    bound = defaultdict(list)
+    for index in range(len(problem.samples)):
+        for rule in dict.fromkeys(_own_rules(problem, index)):
+            bound[rule].append(class_name(problem, index, 32))
+    for rule, names in bound.items():
+        who = "Each class" if len(names) == len(problem.samples) else f"For {listed(names)}"
+        lines.append(f"{who}: {rule}.")
+    return lines
+
+
+def _own_rules(problem: Problem, index: int) -> Iterator[str]:
+    sample = problem.samples[index]
+    for key, (limit, noun) in _COUNTS.items():
+        if count := getattr(sample, key):
+            yield f"{limit} {counted(count, noun)}"
+    if sample.required:
+        yield counted(len(sample.required), "required site")
+    for name in (*problem.site_rules[index], *sample.time_rules):
+        key = re.match(r"(?:T\d+|sites|times|travel)\.([a-z_]+)", name)
+        if name.startswith("existing sites"):
+            yield "not at another class's existing sites"
+        else:  # a rule made in Python has a name of the user's own
+            yield _MASKS.get(key[1] if key else "", shortened(name, 80))
