@@ -27,13 +27,24 @@ def accuracy(error: float, decimals: int = 1) -> str:
     return f"{1 - error:.{min(max(decimals, needed), 4)}%}" if error >= 1e-6 else "over 99.9999%"
 
 
+def rate_decimals(rate: float, least: int = 2) -> int:
+    """The decimals that it takes to show three digits of a rate per 100."""
+    return max(least, 2 - math.floor(math.log10(abs(100 * rate))) if rate else 0)
+
+
 def per_hundred(rate: float, decimals: int = 2) -> str:
-    """A rate as a count per 100, with more decimals where it takes them to show three digits."""
     value = 100 * rate
-    if 0 < abs(value) < 1e-4:
-        return f"{value:.2g}"
-    needed = 2 - math.floor(math.log10(abs(value))) if value else 0
-    return f"{value:.{max(decimals, needed)}f}"
+    return f"{value:.2g}" if 0 < abs(value) < 1e-4 else f"{value:.{rate_decimals(rate, decimals)}f}"
+
+
+def adding_up(parts: Sequence[float], decimals: int) -> list[float]:
+    """Parts rounded so that they add up to their rounded sum. None moves by a whole last digit."""
+    scaled = [part * 10**decimals for part in parts]
+    whole = [math.floor(part) for part in scaled]
+    neediest = sorted(range(len(parts)), key=lambda at: whole[at] - scaled[at])
+    for at in neediest[: round(round(sum(parts), decimals) * 10**decimals) - sum(whole)]:
+        whole[at] += 1
+    return [part / 10**decimals for part in whole]
 
 
 def chance(rate: float) -> str:
@@ -105,6 +116,6 @@ def when(problem: Problem, times: str) -> str:
 def aligned(rows: list[list[str]], alignment: str = "<") -> list[str]:
     """Indented lines of a table. Columns past those in `alignment` are set to the right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    sides = alignment.ljust(len(widths), ">")
+    sides = alignment.ljust(len(widths), ">")[: len(widths)]
     layout = "".join(f"  {{:{side}{width}}}" for side, width in zip(sides, widths, strict=True))
     return [layout.format(*row).rstrip() for row in rows]

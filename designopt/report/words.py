@@ -4,9 +4,12 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from designopt.assess.evaluation import Evaluation
 from designopt.report.text import (
     accuracy,
+    adding_up,
     aligned,
     amount,
     chance,
@@ -15,6 +18,7 @@ from designopt.report.text import (
     effective,
     money,
     per_hundred,
+    rate_decimals,
     sample_label,
     shortened,
     travelled,
@@ -25,7 +29,7 @@ if TYPE_CHECKING:
     from designopt.assess.errors.simulation import Simulation
 
 _MISLEADING = 1.5  # a regret this many times AEER is worth a warning
-_PAIRS = 5  # the most confused ones that are named
+_PAIRS = 8  # the most confused ones that are named
 _Z = 1.96  # standard errors in half a 95% interval
 
 
@@ -120,19 +124,18 @@ def _samples(evaluation: Evaluation) -> Passage:
             made += f" and {counted(times, 'time')}"
         if old:
             made = f"{old:,} existing, {new:,} new {made}" if new else "all existing"
+        made = "" if made == f"at {counted(new, 'site')}" else f" ({made})"
         total = counted(evaluation.n[index], "observation")
-        lines.append(f"{name}: {total}, {worth(evaluation.ess[index], problem)} ({made}).")
+        lines.append(f"{name}: {total}, {worth(evaluation.ess[index], problem)}{made}.")
     return Passage(lines)
 
 
 def costs(evaluation: Evaluation) -> dict[str, float]:
-    """The items that cost anything. The largest takes up the rounding, so that they add up."""
+    """The items that cost anything, rounded to add up where amounts show two decimals."""
     items = {item: cost for item, cost in evaluation.costs.items() if cost}
-    if not items or min(items.values()) < 1:  # such amounts are not shown to two decimals
+    if min(items.values(), default=0) < 1:
         return items
-    items = {item: round(cost, 2) for item, cost in items.items()}
-    items[max(items, key=items.__getitem__)] += round(evaluation.cost, 2) - sum(items.values())
-    return items
+    return dict(zip(items, adding_up(list(items.values()), 2), strict=True))
 
 
 def _cost(evaluation: Evaluation) -> Passage:
@@ -193,13 +196,15 @@ def errors(evaluation: Evaluation) -> Passage:
 
 def classes(evaluation: Evaluation) -> Passage:
     """What each class's sample buys."""
-    problem, parts = evaluation.problem, evaluation.aeer_parts
+    problem, cases = evaluation.problem, evaluation.problem.weighted_scenarios
+    priors = np.dot([case.weight for case in cases], [case.classes.priors for case in cases])
+    shares = adding_up(100 * priors, 1)
+    *parts, spread = _per_hundred_each(evaluation.aeer_parts)
     rows = [["Class", "Share of cases", "Classified rightly", "Adds to AEER"]]
     for index, error in enumerate(evaluation.class_errors):
-        share = sum(c.weight * c.classes.priors[index] for c in problem.weighted_scenarios)
         label = sample_label(problem, index, 32)
-        rows.append([label, f"{share:.1%}", accuracy(error), f"{100 * parts[index]:.3f}"])
-    rows.append(["the common spread", "", "", f"{100 * parts[-1]:.3f}"])
+        rows.append([label, f"{shares[index]:.1f}%", accuracy(error), parts[index]])
+    rows.append(["the common spread", "", "", spread])
     doubling = "Doubling what a class's sample is worth would halve what it adds, in errors per 100."
     return Passage(["What each class's sample buys:"], rows, [doubling])
 
@@ -207,13 +212,20 @@ def classes(evaluation: Evaluation) -> Passage:
 def confusion(evaluation: Evaluation) -> Passage:
     """The pairs of classes that will most often be mistaken for each other."""
     problem, pairs = evaluation.problem, evaluation.confused_pairs
-    rows = [["Classes", "Errors per 100"]]
-    for first, second, error in pairs[:_PAIRS]:
-        names = (class_name(problem, index, 32) for index in (first, second))
-        rows.append([" and ".join(names), per_hundred(error)])
+    names = [[class_name(problem, k, 32) for k in pair[:2]] for pair in pairs[:_PAIRS]]
+    rates = [pair.error for pair in pairs[:_PAIRS]]
     if rest := pairs[_PAIRS:]:
-        rows.append([counted(len(rest), "other pair"), per_hundred(sum(p.error for p in rest))])
-    return Passage(["Which classes will be confused:"], rows)
+        names.append([counted(len(rest), "other pair"), ""])
+        rates.append(sum(pair.error for pair in rest))
+    rows = [[*pair, rate] for pair, rate in zip(names, _per_hundred_each(rates), strict=True)]
+    header = ["Class", "Confused with", "Errors per 100"]
+    return Passage(["Which classes will be confused:"], [header, *rows], sides="<<")
+
+
+def _per_hundred_each(parts: Sequence[float]) -> list[str]:
+    """Parts of a rate, with the decimals that `per_hundred` gives their sum."""
+    decimals = min(rate_decimals(sum(parts)), 6)
+    return [f"{part:.{decimals}f}" for part in adding_up([100 * p for p in parts], decimals)]
 
 
 def scenarios(evaluation: Evaluation) -> Passage:

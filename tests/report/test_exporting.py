@@ -59,7 +59,7 @@ def test_a_spreadsheet_reads_back_as_the_same_design(exported, suffix):
 
 
 def test_csv_holds_weights_and_reserves_and_no_formula(exported):
-    with exported("csv").open(encoding="utf-8") as file:
+    with exported("csv").open(encoding="utf-8-sig") as file:
         rows = list(csv.DictReader(file))
     assert [float(row["weight"]) for row in rows] == SCORED.weights.tolist()
     assert [[float(row["lon"]), float(row["lat"])] for row in rows] == degrees(DESIGN.xy)
@@ -124,7 +124,8 @@ def test_gpx_has_waypoints_and_routes_in_visiting_order(exported):
     sites = [point for point in content.waypoints if point.type != "reserve"]
     assert {point.name for point in sites} == set(SITE_IDS) >= set(IDS.values())
     assert [[p.longitude, p.latitude] for p in sites] == degrees(place_of(p.name for p in sites))
-    assert all(text in sites[0].description for text in (NAMES[0], DATES[0], "stop", "weight"))
+    assert sites[0].comment.startswith(f"Plot 007: expect {NAMES[0]} (T1). Visit on {DATES[0]} (stop")
+    assert sites[0].description == sites[0].comment
     assert len(content.waypoints) == len(sites) + len(RESERVES)
     assert [route.name for route in content.routes] == DATES
     for route, tour in zip(content.routes, SCORED.routes, strict=True):
@@ -182,8 +183,8 @@ def test_nothing_is_overwritten_unasked_or_written_for_bad_input(exported, tmp_p
 def test_waypoints_of_a_single_survey_name_no_time(exported):
     design = replace(DESIGN, time=0 * DESIGN.time, order=None).take([0, 2, 5, 6])
     path = exported("gpx", campaign(times=Times(np.zeros(1))), design)
-    about = gpxpy.parse(path.read_text(encoding="utf-8")).waypoints[0].description
-    assert "Weight 0." in about and "time" not in about
+    about = gpxpy.parse(path.read_text(encoding="utf-8")).waypoints[0].comment
+    assert about == f"Plot 007: expect {NAMES[0]} (T1)."
 
 
 def test_sites_without_a_reserve_are_counted(tmp_path, caplog):

@@ -1,3 +1,4 @@
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -10,10 +11,12 @@ from designopt import Design, DesignoptError, Sites, Times
 from designopt.assess.evaluation import evaluate
 from designopt.model.geo.frame import Frame
 from designopt.model.problem import Outline
-from designopt.report.backdrop import Backdrop
-from designopt.report.maps import map_figure, save_map
-from designopt.report.style import COLOURS, DPI, TINTS
+from designopt.report.maps import Backdrop, map_figure, save_map
+from designopt.report.maps.regions import BARRED
+from designopt.report.maps.symbols import marker, tint
+from designopt.report.style import COLOURS, DPI
 from tests.fieldwork import ORIGIN, campaign, crew_design, variants, with_counts
+from tests.report.builders import many_classes
 
 
 def on(xy, crs=None):
@@ -36,7 +39,9 @@ def test_sites_and_regions_are_drawn_in_their_places(tmp_path):
 
     design = evaluation.design
     assert [colour(xy) for xy in design.xy] == [COLOURS[sample] for sample in design.sample]
-    assert tuple(colour(ORIGIN + np.array([x, 650])) for x in (150, 750, 450)) == TINTS
+    west, east, both = (colour(ORIGIN + np.array([x, 620])) for x in (170, 770, 470))
+    assert (west, east) == (tint(0), tint(1))
+    assert both not in (west, east, "#ffffff")
 
 
 def test_the_legend_names_everything_on_the_map():
@@ -47,8 +52,11 @@ def test_the_legend_names_everything_on_the_map():
     problem = replace(problem, existing=variants()["existing"].existing, outlines=outlines)
     figure = map_figure(evaluate(problem, crew_design(problem)))
     legend = " | ".join(text.get_text() for text in figure.legends[0].get_texts())
-    for words in "T2 existing: 2 sites", "3 routes", "depot", "excluded", "target zone", "roads":
+    for words in "3 existing sites", "route 3: 2027-03-24", "depot", "excluded", "target", "roads":
         assert words in legend
+    routes = [line for line in figure.axes[0].lines if line.get_label().startswith("route")]
+    assert len({line.get_color() for line in routes}) == 3
+    assert {text.get_text() for text in figure.axes[0].texts} >= {"1", "2", "3"}
 
 
 def test_the_samples_differ_in_greyscale():
@@ -56,7 +64,47 @@ def test_the_samples_differ_in_greyscale():
         return np.dot(to_rgb(colour), [0.299, 0.587, 0.114])
 
     assert grey(COLOURS[1]) - grey(COLOURS[0]) > 0.4
-    assert np.diff(sorted(map(grey, TINTS))).min() > 0.04
+    assert grey(tint(1)) - grey(tint(0)) > 0.1
+    outlines = {marker(k).get_path().transformed(marker(k).get_transform()).vertices.tobytes() for k in range(12)}
+    assert len(outlines) == 12
+
+
+@pytest.mark.parametrize("count", [12, 50])
+def test_many_classes_each_have_a_colour_and_a_whole_entry_in_the_legend(count):
+    problem, design = many_classes(count)
+    evaluation = evaluate(problem, design)
+    evaluation.expected_error, evaluation.bayes_error = 0.364, 0.3  # they are slow to simulate
+    figure = map_figure(evaluation)
+    figure.draw_without_rendering()
+    (legend,) = figure.legends
+    assert len({handle.get_markerfacecolor() for handle in legend.legend_handles}) == count
+    assert "T12 a long name for cla…: 3 obs., worth" in legend.get_texts()[11].get_text()
+    box = legend.get_window_extent()
+    assert figure.bbox.contains(*box.min) and figure.bbox.contains(*box.max)
+    assert box.ymax < figure.axes[0].bbox.ymin
+    heading = " ".join(text.get_text() for text in figure.texts)
+    assert evaluation.purpose in heading and "accuracy 63.6%" in heading
+
+
+def test_ground_that_is_mapped_but_not_visited_is_shown_only_for_cases_here():
+    xy = Sites.lattice(20, 10).xy
+    west, open_ground = xy[:, 0] < 10, {"sites.exclude": xy[:, 1] < 5}
+    halves = ({"region": region, "site_rules": open_ground} for region in (west, ~west))
+    problem = with_counts(on(xy), *halves)
+    here = Backdrop(replace(problem, classify="here")).regions
+    assert here.cells[::5, ::10].tolist() == [[1, 2], [1 + BARRED, 2 + BARRED]]
+    assert [[9.5, -0.5], [9.5, 9.5]] in here.borders().tolist()
+    assert Backdrop(replace(problem, classify="elsewhere")).regions.cells.shape == (5, 20)
+
+
+def test_the_picture_of_a_large_raster_takes_less_memory_than_its_coordinates():
+    problem = on(Sites.lattice(2000, 1500).xy)
+    tracemalloc.start()
+    cells = Backdrop(problem).regions.cells
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert cells.shape == (750, 1000) and cells.all()
+    assert peak < 0.6 * problem.sites.xy.nbytes
 
 
 def test_a_map_across_the_antimeridian_is_compact_and_true_to_scale():
@@ -90,7 +138,7 @@ def test_any_spread_of_candidates_gets_a_map(xy, cells):
 def test_existing_observations_alone_get_a_map():
     problem = campaign(existing=crew_design(campaign()))
     figure = map_figure(evaluate(problem, Design.empty()))
-    assert figure.legends[0].get_texts()[2].get_text() == "T1 existing: 3 sites"
+    assert figure.legends[0].get_texts()[2].get_text() == "hollow marks: 6 existing sites"
 
 
 def test_a_picture_needs_a_format_and_takes_any_of_matplotlibs(tmp_path):

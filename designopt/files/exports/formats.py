@@ -40,10 +40,10 @@ def write_layers(layers: Layers, path: Path) -> None:
 
 
 def write_points(
-    table: pd.DataFrame, frame: Frame, path: Path, layer: str, about: Iterable[str]
+    table: pd.DataFrame, frame: Frame, path: Path, layer: str, about: Iterable[str], dated: bool = False
 ) -> None:
     """Write a table with `site`, `x` and `y`. `about` is what each one's waypoint says."""
     table = located(frame, table.map(printable))
     described = zip(rows(table), map(printable, about), strict=True)
     waypoints = (Waypoint(row["site"], text, row) for row, text in described)
-    write_layers(Layers(frame, {layer: table}, table, waypoints), path)
+    write_layers(Layers(frame, {layer: table}, table, waypoints, dated=dated), path)

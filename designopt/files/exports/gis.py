@@ -5,6 +5,7 @@ import shutil
 import tempfile
 import textwrap
 import warnings
+from collections.abc import Mapping
 from pathlib import Path
 
 import geopandas as gpd
@@ -28,10 +29,14 @@ def write_geojson(layers: Layers, path: Path) -> None:
         parts = features, gpd.GeoDataFrame(routes, geometry=lines, crs=WGS84)
         # Whole numbers and truth values must stay so beside the other kind's blanks.
         features = pd.concat([part.convert_dtypes(convert_floating=False) for part in parts])
+    save_geojson(features, path)
+
+
+def save_geojson(features: gpd.GeoDataFrame, path: Path, layer: str = "design") -> None:
     # Left to itself, GDAL would write a name such as "[1]" as an array.
     options = {"RFC7946": "YES", "COORDINATE_PRECISION": 10, "AUTODETECT_JSON_STRINGS": "NO"}
     content = io.BytesIO()
-    features.to_file(content, "GeoJSON", layer="design", index=False, layer_options=options)
+    features.to_file(content, "GeoJSON", layer=layer, index=False, layer_options=options)
     with whole_file(path) as draft:
         draft.write_bytes(content.getvalue())
 
@@ -42,6 +47,10 @@ def write_geopackage(layers: Layers, path: Path) -> None:
     tables = {name: _points(table, ("x", "y"), crs) for name, table in layers.points.items()}
     lines = [shapely.LineString(tour.line) for tour in layers.tours]
     tables["routes"] = gpd.GeoDataFrame(layers.routes, geometry=lines, crs=crs)
+    save_geopackage(tables, path)
+
+
+def save_geopackage(tables: Mapping[str, gpd.GeoDataFrame], path: Path) -> None:
     with whole_file(path) as draft, tempfile.TemporaryDirectory() as folder:
         package = Path(folder, "layers.gpkg")  # in memory it could hold only one layer
         for name, table in tables.items():

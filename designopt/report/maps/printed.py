@@ -31,7 +31,7 @@ from designopt.report.text import (
 )
 
 _WIDTH, _MARGIN, _LINE = 8.0, 0.75, 0.19  # inches
-_LETTERS = 122  # of a legend, across the sheet
+_LETTERS = 118  # of a legend, across the sheet
 _SMALLEST_SHAPE = 30  # square points; smaller marks are told apart by colour alone
 
 
@@ -50,7 +50,8 @@ def map_figure(evaluation: Evaluation) -> Figure:
     axes = figure.add_axes((0, 0, 1, 1))
     handles = draw_map(axes, evaluation, backdrop, width=map_height / backdrop.shape)
 
-    columns = 2 if 2 * max(len(str(each.get_label())) for each in handles) <= _LETTERS else 1
+    longest = max(len(str(handle.get_label())) for handle in handles)
+    columns = 2 if len(handles) > 3 and 2 * longest <= _LETTERS else 1
     timed = len(design) > 0 and len(np.union1d(problem.times.values, design.time)) > 1
     aim = textwrap.wrap(evaluation.purpose, 115)
     legend_top = 1.75 * timed + _LINE * -(-len(handles) // columns) + 0.25

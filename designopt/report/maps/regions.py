@@ -33,12 +33,12 @@ class RegionImage(NamedTuple):
         return corners * size + (left, bottom)
 
     def borders(self) -> Floats:
-        """(borders, 2 ends, 2): the straight stretches along which two classes' ground meets."""
+        """(borders, 2 ends, 2): the straight stretches along which a class's ground ends."""
         classes, found = self.cells % BARRED, []
         for grid, axes in (classes, [0, 1]), (classes.T, [1, 0]):
-            meet = (grid[1:] != grid[:-1]) & (grid[1:] > 0) & (grid[:-1] > 0)
+            meet = np.diff(grid, axis=0, prepend=0, append=0) != 0
             line, at = np.nonzero(np.diff(meet, axis=1, prepend=False, append=False))
-            found.append(np.column_stack([at, line + 1])[:, axes])
+            found.append(np.column_stack([at, line])[:, axes])
         return self.place(np.concatenate(found)).reshape(-1, 2, 2)
 
     def heart(self, index: int) -> Floats | None:
