@@ -43,7 +43,7 @@ def _waypoints(sheets: FieldSheets) -> Iterator[Waypoint]:
 def _waypoint(sheets: FieldSheets, name: str, row: Row, more: str) -> Waypoint:
     key = row["sample"]
     expected = f"class {key}" if row["name"] == key else f"{row['name']} ({key})"
-    details = "; ".join(f"{own}: {row[own]}" for own in sheets.own_headers if row.get(own, "") != "")
+    details = "; ".join(f"{own}: {row[own]}" for own in sheets.own if row.get(own, "") != "")
     about = f"Plot {row['site']}: expect {expected}.{more}"
     return Waypoint(name, about, row, sheets.problem.keys.index(key), details=details)
 

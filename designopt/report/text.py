@@ -95,14 +95,18 @@ def listed(words: Sequence[str]) -> str:
 
 def features(problem: Problem) -> str:
     """Such as "log zinc and pH"."""
-    return listed(["log " * (name in problem.log) + shortened(name, 32) for name in problem.features])
+    return listed(
+        ["log " * (name in problem.log) + shortened(name, 32) for name in problem.features]
+    )
 
 
 def subject(problem: Problem) -> str:
     """What is told apart, and by what: "forest and heath by pH", or "12 classes by 6 features"."""
     count, measured = len(problem.samples), len(problem.features)
     named = count <= 4 and all(sample.name for sample in problem.samples)
-    what = listed([class_name(problem, k, 60) for k in range(count)]) if named else f"{count} classes"
+    what = (
+        listed([class_name(problem, k, 60) for k in range(count)]) if named else f"{count} classes"
+    )
     if not measured:
         return what
     return f"{what} by {features(problem) if measured <= 6 else f'{measured} features'}"

@@ -205,7 +205,9 @@ def classes(evaluation: Evaluation) -> Passage:
         label = sample_label(problem, index, 32)
         rows.append([label, f"{shares[index]:.1f}%", accuracy(error), parts[index]])
     rows.append(["the common spread", "", "", spread])
-    doubling = "Doubling what a class's sample is worth would halve what it adds, in errors per 100."
+    doubling = (
+        "Doubling what a class's sample is worth would halve what it adds, in errors per 100."
+    )
     return Passage(["What each class's sample buys:"], rows, [doubling])
 
 

@@ -24,3 +24,16 @@ def test_init_writes_a_problem_once(tmp_path):
     assert CliRunner().invoke(app, command).exit_code == 0
     assert load_problem(command[1]).samples[0].correlation.site_effect > 0
     assert "--overwrite" in str(CliRunner().invoke(app, command).exception)
+
+
+def test_a_draft_is_no_more_private_than_its_folder(tmp_path):
+    (usual := tmp_path / "usual").mkdir()
+    with whole_file(tmp_path / "a.csv") as draft:
+        draft.touch()
+        assert draft.parent.stat().st_mode == usual.stat().st_mode
+
+
+def test_a_file_that_another_program_holds_is_named(tmp_path):
+    (path := tmp_path / "a.csv").touch()
+    with pytest.raises(DesignoptError, match="close any program"), whole_file(path):
+        raise PermissionError(13, "Access is denied")

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import resource
 import sqlite3
 import struct
 from contextlib import closing
@@ -12,17 +13,20 @@ from xml.etree import ElementTree
 import gpxpy
 import numpy as np
 import openpyxl
+import pandas as pd
 import pyogrio
 import pyproj
 import pytest
 from PIL import Image
 
-from designopt import Design, DesignoptError, Sites, Times
+from designopt import Design, DesignoptError, Sites, Times, load_problem
 from designopt.assess.evaluation import evaluate
 from designopt.files.designs import read_design
+from designopt.files.exports.spreadsheets import write_workbook
 from designopt.model.geo.frame import Frame
 from designopt.report.exporting import export, reserve_sites
 from tests.fieldwork import CRS, IDS, NAMES, campaign, crew_design, variants
+from tests.report.builders import many_classes
 
 PROBLEM = variants()["travel"]
 SCORED = evaluate(PROBLEM, crew_design(PROBLEM))
@@ -124,7 +128,9 @@ def test_gpx_has_waypoints_and_routes_in_visiting_order(exported):
     sites = [point for point in content.waypoints if point.type != "reserve"]
     assert {point.name for point in sites} == set(SITE_IDS) >= set(IDS.values())
     assert [[p.longitude, p.latitude] for p in sites] == degrees(place_of(p.name for p in sites))
-    assert sites[0].comment.startswith(f"Plot 007: expect {NAMES[0]} (T1). Visit on {DATES[0]} (stop")
+    assert sites[0].comment.startswith(
+        f"Plot 007: expect {NAMES[0]} (T1). Visit on {DATES[0]} (stop"
+    )
     assert sites[0].description == sites[0].comment
     assert len(content.waypoints) == len(sites) + len(RESERVES)
     assert [route.name for route in content.routes] == DATES
@@ -193,3 +199,111 @@ def test_sites_without_a_reserve_are_counted(tmp_path, caplog):
     assert not caplog.text
     export(problem, crew_design(problem), tmp_path / "far.csv", reserve_distance=5_000)
     assert "No reserve for 6 of the 6 sites" in caplog.text
+
+
+FORMATS = ["csv", "xlsx", "geojson", "gpkg", "kml", "gpx"]
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+@pytest.mark.parametrize("name", ["new!plan", "a;b?c#d", "zip:x/run 12:00 @heath!/plan"])
+def test_a_path_is_taken_as_typed(name, suffix, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (bystander := tmp_path / f"plan.{suffix}").write_text("mine")
+    export(PROBLEM, DESIGN, f"{name}.{suffix}", reserves=0)
+    files = {path for path in tmp_path.rglob("*") if path.is_file()}
+    assert files == {bystander, tmp_path / f"{name}.{suffix}"}
+    assert bystander.read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("suffix", "room"), [("gpkg", 20_000), ("gpkg", 110_000), ("geojson", 999)]
+)
+def test_a_full_disk_gets_a_short_message_and_leaves_nothing(
+    exported, suffix, room, tmp_path, recwarn
+):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    with pytest.raises(DesignoptError, match="cannot write") as refusal:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+        try:
+            exported(suffix)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert len(str(refusal.value)) < 250 + len(str(tmp_path))
+    assert not recwarn.list and not any(tmp_path.iterdir())
+
+
+def test_excel_is_told_that_a_csv_is_utf8(exported):
+    assert exported("csv").read_bytes().startswith(b"\xef\xbb\xbfsample,")
+
+
+OWN_TABLE = "id,x,y,Owner,order,Name,FID,depth,geometry\n" + "".join(
+    f"0{at},{500_000 + 90 * at},5700000,=Łukasz {at},Podzol,n{at},9{at},{at}.5,flat\n"
+    for at in range(8)
+)
+OWN_PROBLEM = """
+delta = 2
+budget = 4
+sites = { file = "plots.csv", crs = "EPSG:32631" }
+correlation.space = { model = "exponential", range = 200 }
+[T1]
+[T2]
+"""
+
+
+@pytest.fixture(scope="module")
+def with_own_columns(tmp_path_factory):
+    """A problem, and a design whose last place is no candidate."""
+    folder = tmp_path_factory.mktemp("own")
+    (folder / "plots.csv").write_text(OWN_TABLE, encoding="utf-8")
+    (folder / "p.toml").write_text(OWN_PROBLEM)
+    problem = load_problem(folder / "p.toml")
+    xy = [*problem.sites.xy[[0, 2, 5]], [500_000, 5_700_040]]
+    return problem, Design([0, 0, 1, 1], xy, np.zeros(4))
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "geojson", "gpkg"])
+def test_the_candidates_own_columns_travel_and_never_pass_for_ours(
+    exported, with_own_columns, suffix
+):
+    path = exported(suffix, *with_own_columns)
+    if suffix == "xlsx":
+        header, *rows = openpyxl.load_workbook(path)["observations"].values
+        table = pd.DataFrame(rows, columns=header)
+        assert read_design(with_own_columns[0], path).order is None
+    else:
+        table = pyogrio.read_dataframe(path, layer=0)
+    assert table["site"].tolist() == ["00", "02", "05", "X1"]
+    own = table[["Owner", "site_order", "site_Name", "site_FID", "depth", "site_geometry"]]
+    assert own.iloc[1].tolist() == ["=Łukasz 2", "Podzol", "n2", 92, 2.5, "flat"]
+    assert own.iloc[3].isna().all()
+
+
+def test_a_waypoint_has_its_own_plots_columns_for_a_larger_screen(exported, with_own_columns):
+    points = gpxpy.parse(exported("gpx", *with_own_columns).read_text("utf-8")).waypoints
+    for point in points:
+        plot = point.comment.removeprefix("Plot ").partition(":")[0]
+        assert (f"Owner: =Łukasz {plot[1]};" in point.description) == (plot != "X1")
+    assert any("Reserve 1 for 00" in point.comment for point in points)
+
+
+def test_text_too_long_for_a_cell_goes_on_in_the_next_columns(tmp_path):
+    long = "".join(map(str, range(20_000)))
+    write_workbook(
+        {"s": pd.DataFrame({"times": [long, "few"], "n": [1, None]})}, tmp_path / "a.xlsx"
+    )
+    header, first, second = openpyxl.load_workbook(tmp_path / "a.xlsx")["s"].values
+    assert header == ("times", "times (2)", "times (3)", "n")
+    assert "".join(first[:3]) == long
+    assert second == ("few", None, None, None)
+
+
+def test_each_of_many_classes_has_a_symbol_and_a_colour(tmp_path):
+    for suffix in "gpx", "kml", "csv":
+        export(*many_classes(12), tmp_path / f"a.{suffix}", reserves=0)
+    points = gpxpy.parse((tmp_path / "a.gpx").read_text("utf-8")).waypoints
+    assert len({point.symbol for point in points}) == len({point.type for point in points}) == 12
+    styles = ElementTree.parse(tmp_path / "a.kml").iterfind(".//{*}Style")
+    colours = {style.get("id"): style.findtext(".//{*}color") for style in styles}
+    assert colours["T1"] == "ff854a0b" and len(set(colours.values())) == 13
+    problem, design = many_classes(12)
+    assert np.array_equal(read_design(problem, tmp_path / "a.csv").sample, design.sample)

@@ -65,7 +65,10 @@ def test_the_samples_differ_in_greyscale():
 
     assert grey(COLOURS[1]) - grey(COLOURS[0]) > 0.4
     assert grey(tint(1)) - grey(tint(0)) > 0.1
-    outlines = {marker(k).get_path().transformed(marker(k).get_transform()).vertices.tobytes() for k in range(12)}
+    outlines = {
+        marker(k).get_path().transformed(marker(k).get_transform()).vertices.tobytes()
+        for k in range(12)
+    }
     assert len(outlines) == 12
 
 

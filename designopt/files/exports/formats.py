@@ -40,7 +40,12 @@ def write_layers(layers: Layers, path: Path) -> None:
 
 
 def write_points(
-    table: pd.DataFrame, frame: Frame, path: Path, layer: str, about: Iterable[str], dated: bool = False
+    table: pd.DataFrame,
+    frame: Frame,
+    path: Path,
+    layer: str,
+    about: Iterable[str],
+    dated: bool = False,
 ) -> None:
     """Write a table with `site`, `x` and `y`. `about` is what each one's waypoint says."""
     table = located(frame, table.map(printable))

@@ -13,7 +13,7 @@ import pandas as pd
 import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 
-from designopt.files.exports.layers import Layers, lon_lat
+from designopt.files.exports.layers import Layers, lon_lat, nullable
 from designopt.files.writing import whole_file
 from designopt.model.geo.frame import WGS84
 
@@ -27,8 +27,7 @@ def write_geojson(layers: Layers, path: Path) -> None:
         lines = [shapely.LineString(lon_lat(layers.frame, tour.line)) for tour in layers.tours]
         routes = layers.routes.assign(kind="route").astype({"time": features["time"].dtype})
         parts = features, gpd.GeoDataFrame(routes, geometry=lines, crs=WGS84)
-        # Whole numbers and truth values must stay so beside the other kind's blanks.
-        features = pd.concat([part.convert_dtypes(convert_floating=False) for part in parts])
+        features = pd.concat(map(nullable, parts))
     save_geojson(features, path)
 
 

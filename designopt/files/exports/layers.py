@@ -63,6 +63,14 @@ def located(frame: Frame, table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(lon=lon, lat=lat)
 
 
+def nullable(table: pd.DataFrame) -> pd.DataFrame:
+    """A table whose whole numbers and truth values stay so when it gains blank cells."""
+    kinds = {"i": "Int64", "u": "Int64", "b": "boolean"}
+    return table.astype(
+        {key: kinds[own.kind] for key, own in table.dtypes.items() if own.kind in kinds}
+    )
+
+
 def rows(table: pd.DataFrame) -> list[Row]:
     """A table's rows, less their blank cells."""
     return [

@@ -8,18 +8,10 @@ import pandas as pd
 from designopt.assess.evaluation import Evaluation
 from designopt.assess.reserves.choosing import find_reserves
 from designopt.files.designs import design_table
+from designopt.files.exports.attributes import own_columns
 from designopt.files.exports.layers import located, printable
-from designopt.files.tables.table import find_column
 from designopt.model.arrays import Ints
 from designopt.model.errors import require
-
-# Ours, and those that mean something to a format. No column of the user's may pass for one.
-_RESERVED = (
-    *("sample", "x", "y", "lon", "lat", "time", "site", "name", "order", "weight", "visits", "times"),
-    *("replaces", "rank", "distance", "aeer_change", "aeer_change_percent", "cost_change"),
-    *("kind", "stops", "length", "cost", "sites"),
-    *("class", "description", "fid", "geom", "geometry"),
-)
 
 
 class FieldSheets:
@@ -40,22 +32,14 @@ class FieldSheets:
         )
 
     @cached_property
-    def own_headers(self) -> list[str]:
-        """The candidates' own columns, with `site_` before any name that is taken."""
-        headers: list[str] = []
-        for header in map(printable, self.problem.sites.attributes(np.zeros(0, np.int64))):
-            taken = (*_RESERVED, *headers)
-            while find_column([header], taken) or header.lower().startswith("reserve_"):
-                header = f"site_{header}"
-            headers.append(header)
-        return headers
+    def own(self) -> pd.DataFrame:
+        """The user's own columns, by candidate, for those that are chosen or in reserve."""
+        used = np.union1d(self._candidates[self._candidates >= 0], self._reserves.site)
+        return own_columns(self.problem.sites, used)
 
     def _described(self, table: pd.DataFrame, candidates: Ints) -> pd.DataFrame:
         """With lon/lat and the candidates' own columns, which are blank at any other place."""
-        known = np.flatnonzero(candidates >= 0)
-        own = pd.DataFrame(self.problem.sites.attributes(candidates[known]), index=known)
-        own = own.map(printable).convert_dtypes(convert_floating=False).reindex(range(len(table)))
-        own = own.set_axis(self.own_headers, axis=1).set_axis(table.index)
+        own = self.own.reindex(candidates).set_axis(table.index)
         return pd.concat([located(self.problem.sites.frame, table), own], axis=1)
 
     @cached_property

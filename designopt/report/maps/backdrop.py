@@ -72,7 +72,7 @@ class Backdrop:
         return picture(self.xy, self.codes, self._bounds, self.scale)
 
     def mark_width(self, count: int) -> float:
-        """As a share of the map's width: so many marks cover a seventh of it, and stay countable."""
+        """As a share of the map's width: so many marks cover a seventh of the map."""
         return math.sqrt(self.shape / (7 * count))
 
     def polygons(self, kind: str) -> Iterator[list[Floats]]:

@@ -43,7 +43,9 @@ def _draw_regions(axes: Axes, backdrop: Backdrop) -> list[Artist]:
     if regions is None:
         shown = backdrop.codes[ground]
         size = 25 if len(shown) < 500 else 9
-        axes.scatter(*backdrop.xy[ground].T, size, shades[shown], "s", edgecolors=GREY, lw=0.4)
+        axes.scatter(
+            *backdrop.xy[ground].T, size, shades[shown], marker="s", edgecolors=GREY, lw=0.4
+        )
     else:
         shown = regions.cells
         _draw_picture(axes, regions, (255 * shades).round().astype(np.uint8))

@@ -163,11 +163,12 @@ def _draw_sites(
     uneven = any(len(sites.visits) and np.ptp(sites.visits) for sites in new)
     edge = min(0.7, area / 60)
     for index in indices:
+        shape = marker(index)
         x, y = backdrop.place(old[index].xy).T
-        axes.scatter(x, y, area / 2, "w", marker(index), ec=rim(index), lw=1.6 * edge, zorder=3)
+        axes.scatter(x, y, area / 2, "w", marker=shape, ec=rim(index), lw=1.6 * edge, zorder=3)
         x, y = backdrop.place(new[index].xy).T
         size = area * (0.5 + 0.9 * (new[index].visits - 1) / (most - 1)) if uneven else area
-        axes.scatter(x, y, size, colour(index), marker(index), ec=INK, lw=edge, zorder=4)
+        axes.scatter(x, y, size, colour(index), marker=shape, ec=INK, lw=edge, zorder=4)
         crowded = area < _SMALLEST_SHAPE and len(indices) > 2 and width > 3
         if crowded and backdrop.regions and (heart := backdrop.regions.heart(index)) is not None:
             _tag(axes, heart, problem.keys[index])
@@ -189,7 +190,9 @@ def _class_handle(evaluation: Evaluation, index: int) -> Line2D:
     name = sample_label(problem, index, limit=20 if many else 40)
     label = f"{name}: {count}, {worth(evaluation.ess[index], problem)}"
     mark: dict[str, Any] = {"marker": marker(index), "ms": 7, "mfc": colour(index), "mec": INK}
-    return Line2D([], [], lw=11, color=tint(index), solid_capstyle="butt", label=label, mew=0.6, **mark)
+    return Line2D(
+        [], [], lw=11, color=tint(index), solid_capstyle="butt", label=label, mew=0.6, **mark
+    )
 
 
 def _draw_scale_bar(axes: Axes, backdrop: Backdrop, width: float) -> None:

@@ -30,7 +30,9 @@ def draw_schedule(axes: Axes, evaluation: Evaluation, width: float) -> None:
     axes.set_ylim(0, 1.05 * counts.sum(0).max())
     axes.yaxis.set_major_locator(MaxNLocator(3, integer=True))
     if times.kind == "number":
-        axes.xaxis.set_major_locator(MaxNLocator(round(2 * width), integer=True, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_locator(
+            MaxNLocator(round(2 * width), integer=True, steps=[1, 2, 5, 10])
+        )
     else:  # name the field days themselves, as many as there is room for
         room = np.ptp(axes.get_xlim()) / width * (0.85 if times.kind == "date" else 1.3)
         ticks = [used[0]]

@@ -28,7 +28,10 @@ def visited(design: Design, index: int) -> Visited:
 def timetable(problem: Problem, design: Design) -> Timetable:
     times, which = np.unique(design.time, return_inverse=True)
     counts = np.array(
-        [np.bincount(which[design.sample == s], minlength=len(times)) for s in range(len(problem.keys))]
+        [
+            np.bincount(which[design.sample == s], minlength=len(times))
+            for s in range(len(problem.keys))
+        ]
     )
     every = np.union1d(problem.times.values, times)
     if len(every) == 1:

@@ -64,7 +64,13 @@ class Drawing:
         self.swatches = [_swatch(handle) for handle in draw_ground(axes, backdrop)]
         self.ground = embedded(figure)
         self.looks = [
-            Look(_outline(k), colour(k), rim(k), tint(k), self.places(visited(problem.existing, k).xy))
+            Look(
+                _outline(k),
+                colour(k),
+                rim(k),
+                tint(k),
+                self.places(visited(problem.existing, k).xy),
+            )
             for k in range(len(problem.samples))
         ]
         self.depot = problem.travel and self.places(problem.travel.depot[None])[0]

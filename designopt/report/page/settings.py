@@ -66,7 +66,7 @@ def _term(problem: Problem, term: Term) -> str:
     days = "" if problem.times.kind == "number" else " days"
     factors = (term.space, "space", metres), (term.time, "time", days)
     words = [_factor(factor, domain, unit) for factor, domain, unit in factors if factor]
-    return " × ".join(words) or "common to all observations"
+    return " times ".join(words) or "common to all observations"
 
 
 def _factor(factor: Factor, domain: str, unit: str) -> str:
