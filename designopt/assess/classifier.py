@@ -17,6 +17,7 @@ from designopt.model.arrays import Floats, Ints, Mask
 from designopt.model.classes import as_rows
 from designopt.model.design import Design, sample_key
 from designopt.model.errors import DesignoptError, require
+from designopt.model.limits import MAX_CLASSES, check_limit
 from designopt.model.problem import Problem
 
 STRANGE = 4.0  # standard deviations a feature, on average, from the nearest class
@@ -43,6 +44,7 @@ class Classifier:
         count, width = means.shape
         priors = np.array(self.priors if np.ndim(self.priors) else [self.priors, 1 - self.priors])
         centres = means if self.centres is None else np.array(as_rows(self.centres))
+        check_limit(count, MAX_CLASSES, "classes", "merge some")
         require(count > 1 and np.isfinite(means).all(), "means needs numbers for 2 classes or more")
         require(
             centres.shape == means.shape and np.isfinite(centres).all(),
@@ -161,10 +163,12 @@ class Classifier:
         # Classes first: NumPy reduces across long rows far faster than along short ones.
         scores = self.rule.slopes.T @ fitted_scale(raw, self.features, self.log).T
         scores += self.rule.offsets[:, None]
-        highest, best = scores.max(axis=0), np.full(len(raw), -1)
-        for index in reversed(range(len(scores))):
-            best[scores[index] == highest] = index
-        return best, 1 / np.exp((scores - highest).clip(-50).astype(np.float32)).sum(axis=0)
+        scores = (scores - scores.max(axis=0)).astype(np.float32)
+        # As argmax, but several times faster, and a row of NaN has no best.
+        countdown = np.arange(len(scores), 0, -1, dtype=np.uint8)
+        first = ((scores == 0) * countdown[:, None]).max(axis=0)
+        best = np.array([-1, *reversed(range(len(scores)))])[first]
+        return best, 1 / np.exp(scores.clip(-50)).sum(axis=0)
 
     @property
     def classes_(self) -> NDArray[np.object_]:

@@ -23,7 +23,7 @@ Bytes = NDArray[np.uint8]
 
 _TILE = 256
 _WINDOW_VALUES = 8_000_000  # read at once
-_CHUNK = 16_384  # cells scored at once, which stay in the processor's cache
+_CHUNK = 8_192  # cells scored at once, which stay in the processor's cache
 _GDAL_CACHE = 300 * 2**20  # bytes; left alone it takes 5% of the machine's memory
 _PROBES = 50  # cells of each window by which the raster's units are judged
 
