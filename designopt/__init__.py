@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from designopt.files.mapping.holdouts import holdout
     from designopt.files.mapping.models import read_model, write_model
     from designopt.files.mapping.training import train, training_table
-    from designopt.files.pilot.reading import fit_pilot
+    from designopt.files.pilot.fitting import fit_pilot, fit_rasters
     from designopt.files.pilot.writing import write_problem
     from designopt.files.problem.loading import load_example, load_problem
     from designopt.model.cases import Target
@@ -81,7 +81,8 @@ _HOMES = {
     "Term": "model.correlation",
     "Sites": "model.sites",
     "Times": "model.times",
-    "fit_pilot": "files.pilot.reading",
+    "fit_pilot": "files.pilot.fitting",
+    "fit_rasters": "files.pilot.fitting",
     "write_problem": "files.pilot.writing",
     "save_variograms": "report.variograms",
 }
@@ -111,6 +112,7 @@ __all__ = [
     "evaluate",
     "export",
     "fit_pilot",
+    "fit_rasters",
     "frontier",
     "holdout",
     "load_example",

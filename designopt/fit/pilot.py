@@ -8,16 +8,24 @@ import numpy as np
 from designopt.model.arrays import Floats, Ints, Mask
 from designopt.model.geo.frame import Frame
 
+# The short spacing and the extent: in space, and in time if there are several times.
+Scales = dict[str, tuple[float, float]]
+
 
 @dataclass(frozen=True, eq=False)
 class Pilot:
     """Measured values, one a row. Places and times may repeat."""
 
-    values: Floats
-    sample: Ints  # 0 for class 1, 1 for class 2
+    values: Floats  # rows x features
+    sample: Ints  # each row's class, from 0
     xy: Floats
     times: Floats  # all alike in a spatial pilot
     frame: Frame = field(default_factory=Frame)
+    class_count: int = 2  # some classes may have no rows
+
+    def __post_init__(self) -> None:
+        if self.values.ndim == 1:
+            object.__setattr__(self, "values", self.values[:, None])
 
     def __len__(self) -> int:
         return len(self.values)
@@ -27,8 +35,16 @@ class Pilot:
         return replace(self, **{name: getattr(self, name)[rows] for name in names})
 
     @cached_property
-    def classes(self) -> tuple["Pilot", "Pilot"]:
-        return self.take(self.sample == 0), self.take(self.sample == 1)
+    def classes(self) -> tuple["Pilot", ...]:
+        return tuple(self.take(self.sample == index) for index in range(self.class_count))
+
+    @cached_property
+    def counts(self) -> Ints:
+        return np.bincount(self.sample, minlength=self.class_count)
+
+    @property
+    def feature_count(self) -> int:
+        return self.values.shape[1]
 
     @cached_property
     def site(self) -> Ints:
@@ -41,22 +57,26 @@ class Pilot:
         return self.frame.measure(self.xy[np.unique(self.site, return_index=True)[1]])
 
     @cached_property
-    def residuals(self) -> Floats:
-        """Each value less the plain average of its class."""
-        return self.values - np.array([part.values.mean() for part in self.classes])[self.sample]
+    def averages(self) -> Floats:
+        """Each class's plain average of each feature."""
+        sums = [np.bincount(self.sample, column, self.class_count) for column in self.values.T]
+        return np.transpose(sums / np.maximum(self.counts, 1))
 
-    @property
+    @cached_property
+    def residuals(self) -> Floats:
+        return self.values - self.averages[self.sample]
+
+    @cached_property
     def timed(self) -> bool:
         return bool(np.ptp(self.times) > 0)
 
-    @property
+    @cached_property
     def revisited(self) -> bool:
         """Whether a class has several values at one site."""
-        return any(len(part.points) < len(part) for part in self.classes)
+        return len(np.unique(self.site * self.class_count + self.sample)) < len(self)
 
     @cached_property
-    def scales(self) -> dict[str, tuple[float, float]]:
-        """The short spacing and the extent: in space, and in time if there are several times."""
+    def scales(self) -> Scales:
         scales = {"space": _scales(self.points)}
         if self.timed:
             scales["time"] = _scales(np.unique(self.times)[:, None])
@@ -75,7 +95,8 @@ class Pilot:
     def excerpt(self, size: int) -> "Pilot":
         """About `size` values a class: random sites, and the middle of their record."""
         random, rows = np.random.default_rng(0), []
-        for index, part in enumerate(self.classes):
+        for index in np.flatnonzero(self.counts):
+            part = self.classes[index]
             visits = min(len(part) / len(part.points), 25)
             sites = random.permutation(len(part.points))[: round(size / visits)]
             kept = np.flatnonzero(self.sample == index)[np.isin(part.site, sites)]
@@ -83,8 +104,13 @@ class Pilot:
             if np.unique(offset, return_counts=True)[1].max() > size / 4:
                 offset = random.random(len(kept))  # a few crowded occasions: take from them all
             rows.append(kept[np.argsort(offset, kind="stable")[:size]])
-        excerpt = self.take(np.concatenate(rows))
-        return excerpt if excerpt.timed == self.timed else self
+        return self.take(np.concatenate(rows))
+
+    def thinned(self, size: int) -> "Pilot":
+        """At most `size` random rows."""
+        if len(self) <= size:
+            return self
+        return self.take(np.sort(np.random.default_rng(0).choice(len(self), size, replace=False)))
 
 
 def _scales(points: Floats) -> tuple[float, float]:

@@ -1,186 +1,153 @@
-"""Reading a labelled pilot survey, and fitting it."""
+"""A pilot's rows: from a table or a layer of points, or from the records of listed stations."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from designopt.files.designs import TIME
-from designopt.files.tables import cells
-from designopt.files.tables.coordinates import X, Y, frame_for, named_like_degrees, xy_columns
-from designopt.files.tables.reading import read_table
-from designopt.files.tables.table import Column, Table, TimeKind, listing
-from designopt.fit.fitting import check_options, fit
-from designopt.fit.pilot import Pilot
-from designopt.fit.result import Fit
+from designopt.files.gis.points import Points, read_points
+from designopt.files.tables.cells import cell_key
+from designopt.files.tables.reading import read_table, require_columns
+from designopt.files.tables.table import Column, Table, listing
+from designopt.model.arrays import Floats, Ints, Mask
 from designopt.model.errors import DesignoptError, require
-from designopt.model.geo.frame import crs_text
+from designopt.model.times import TimeKind
 
-_NO_LABEL = cells.MISSING - {"none"}  # "none" names a class, as in none, light and severe
-_NO_DATA = 1e30  # rasters mark gaps with the largest floats
+
+@dataclass(frozen=True)
+class Columns:
+    """What the user calls a pilot's columns."""
+
+    values: Sequence[str]  # each a name, or a list of names with commas between
+    label: str
+    time: str | None
+    x: Column
+    y: Column
+
+    @property
+    def when(self) -> list[str]:
+        return [self.time] if self.time else []
+
+    @property
+    def required(self) -> list[Column]:
+        """Enough of the values' columns to find the header by."""
+        return [(entry.split(",")[0].strip(), entry) for entry in self.values]
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
-    """A pilot, with what its table called things."""
+class Readings:
+    """One row for each place and time. What is missing is NaN, or an empty label."""
 
-    pilot: Pilot
-    source: str
-    value: str  # such as "log zinc"
-    label: str  # the column that tells the classes apart
-    labels: NDArray[np.object_]  # each value's cell in that column
-    crs: str | None
+    points: Points
+    features: list[str]
+    values: Floats
+    label: str
+    labels: NDArray[np.object_]
+    times: Floats
     time_kind: TimeKind
-    skipped: int
-    notes: tuple[str, ...]
+    notes: tuple[str, ...] = ()
 
-    def class_labels(self, index: int) -> list[str]:
-        found = sorted(set(self.labels[self.pilot.sample == index]))
-        return list({cells.plain(cell): cell for cell in reversed(found)}.values())[::-1]
-
-    def class_name(self, index: int) -> str:
-        return f"{self.label} {listing(self.class_labels(index), most=3)}"
+    def take(self, rows: Mask) -> "Readings":
+        points = replace(self.points, table=self.points.table.take(rows), xy=self.points.xy[rows])
+        columns = {name: getattr(self, name)[rows] for name in ("values", "labels", "times")}
+        return replace(self, points=points, **columns)
 
 
-@dataclass(frozen=True, eq=False)
-class PilotFit(Fit):
-    """A `Fit`, with the survey that it came from."""
-
-    survey: Survey
-
-    def as_dict(self) -> dict[str, Any]:
-        return super().as_dict() | {"skipped": self.survey.skipped}
+def read_pilot(source: Any, columns: Columns, crs: str | None, stations: Any = None) -> Readings:
+    if stations is not None:
+        return _read_records(source, columns, crs, stations)
+    points = _read_places(source, "the pilot", columns, crs, *columns.required, *columns.when)
+    return _readings(points, *_values(points.table, columns), points.table, columns)
 
 
-def fit_pilot(
-    source: Any,
-    value: str,
-    label: str | Mapping[str, Any],
-    *,
-    log: bool = False,
-    time: str | None = None,
-    model: str | None = None,
-    shared: bool = False,
-    method: str = "ml",
-    anisotropy: bool = False,
-    crs: str | int | None = None,
-    x: str | None = None,
-    y: str | None = None,
-) -> PilotFit:
-    """Fit both means, the variance and the correlations to a CSV or xlsx file or a data frame.
-
-    `label`, as "soil=1,2" or {"soil": [1, 2]}, picks class 1; all other rows are class 2. Without
-    a `model` the families are compared. `shared` fits one correlation model to both classes.
-    """
-    model, method = model and model.lower(), method.lower()
-    check_options(model, method)
-    crs = None if crs is None else crs_text(crs)
-    survey = read_survey(source, value, label, log, time, crs, x or X, y or Y)
-    try:
-        found = fit(survey.pilot, model, shared, method, anisotropy)
-    except DesignoptError as error:
-        raise DesignoptError(f"{survey.source}: {error}") from None
-    return PilotFit(**vars(replace(found, notes=survey.notes + found.notes)), survey=survey)
+def _read_places(source: Any, key: str, columns: Columns, crs: str | None, *more: Column) -> Points:
+    label, x, y = columns.label, columns.x, columns.y
+    return read_points(source, key, *more, label, x=x, y=y, text=[label], crs=crs, missing=True)
 
 
-def read_survey(
-    source: Any,
-    value: str,
-    label: str | Mapping[str, Any],
-    log: bool,
-    time: str | None,
-    crs: str | None,
-    x: Column,
-    y: Column,
-) -> Survey:
-    column, wanted = _split_label(label)
-    when = [time] if time else []
-    table = read_table(source, value, column, x, y, *when, text=[column], label="the pilot")
-    x, y = xy_columns(table, x, y)
+def _values(table: Table, columns: Columns) -> tuple[list[str], Floats]:
+    require(columns.values, "name the measured values' columns with --value")
+    names = [
+        name.strip()
+        for entry in columns.values
+        for name in ([entry] if table.find(entry) else entry.split(","))
+    ]
+    require_columns(table.label, table.headers, names)
+    names = [table.find(name) or name for name in names]
+    for index, name in enumerate(names):
+        require(name not in names[:index], f"--value names {name} twice; drop one")
+    return names, np.column_stack([table.numbers(name, missing=True) for name in names])
+
+
+def _readings(
+    points: Points, features: list[str], values: Floats, labelled: Table, columns: Columns
+) -> Readings:
+    table, label = points.table, labelled.find(columns.label) or columns.label
     require(len(table), f"{table.label} has no rows under its header")
-    values, labels = table.numbers(value, missing=True), table.text(column)
-    xy = np.column_stack([table.numbers(axis, missing=True) for axis in (x, y)])
-    times, kind = table.times(time, missing=True) if time else (np.zeros(len(table)), "number")
-    first = _first_class(table, column, wanted)
-    unlabelled = ~first & np.array([cell.lower() in _NO_LABEL for cell in labels])
-    gaps = [np.isnan(values), unlabelled, *np.isnan(xy).T, np.isnan(times)]
-    kept = ~np.any(gaps, axis=0)
-    notes = []
-    if skipped := int((~kept).sum()):
-        causes = ", ".join(
-            f"{gap.sum():,} with no {table.find(name)}"
-            for name, gap in zip([value, column, x, y, *when], gaps, strict=False)
-            if gap.any()
-        )
-        require(kept.any(), f"{table.label} has no complete row ({causes})")
-        notes.append(
-            f"Skipped {skipped:,} of {len(table):,} rows for missing values ({causes}); the "
-            f"first is row {table.rows[kept.argmin()]}."
-        )
-    notes += _doubtful_labels(set(labels[kept & ~first]), wanted)
-    name = table.find(value) or value
-    coded = kept & (np.abs(values) > _NO_DATA)
-    table.check(~coded, f"{name} is {values[coded.argmax()]:g}, a code for no data; clear the cell")
-    if log:
-        bad = kept & (values <= 0)
-        table.check(
-            ~bad,
-            f"{name} is {values[bad.argmax()]:g}, and --log needs values above zero "
-            f"({bad.sum():,} in all are not); add a constant to the column, or leave out --log",
-        )
-    named = named_like_degrees(table, x, y)
-    frame = frame_for(xy[kept], crs, table.label, named=named, key="--crs")
-    values = np.log(values[kept]) if log else values[kept]
-    pilot = Pilot(values, np.where(first[kept], 0, 1), xy[kept], times[kept], frame)
-    if not time and pilot.revisited and (unused := table.find(TIME)):
-        notes.append(
-            f"Values at one site were taken as simultaneous repeats; if {unused!r} says when "
-            "they were made, pass it as --time."
-        )
-    name, column = "log " * log + name, table.find(column) or column
-    return Survey(pilot, table.label, name, column, labels[kept], crs, kind, skipped, tuple(notes))
+    timing = table.times(columns.time, missing=True) if columns.time else None
+    times, kind = timing or (np.zeros(len(table)), "number")
+    return Readings(points, features, values, label, labelled.text(label), times, kind)
 
 
-def _split_label(label: str | Mapping[str, Any]) -> tuple[str, list[Any]]:
-    if isinstance(label, str):
-        column, _, listed = label.partition("=")
-        wanted = [each.strip() for each in listed.split(",") if each.strip()]
-    else:
-        require(len(label) == 1, "label must name one column, such as {'soil': [1, 2]}")
-        ((column, given),) = label.items()
-        wanted = list(given) if isinstance(given, set) else np.atleast_1d(given).tolist()
-    require(
-        column.strip() and wanted,
-        f"--label must be a column and the values of class 1, such as soil=1,2, not {label!r}",
+def _read_records(source: Any, columns: Columns, crs: str | None, stations: Any) -> Readings:
+    """Records with a column for each station, or else with a column that names each row's."""
+    places = _read_places(stations, "the stations", columns, crs)
+    table = read_table(source, *columns.when or columns.required, label="the pilot")
+    codes = {
+        header: {cell_key(cell): row for row, cell in enumerate(places.table.text(header))}
+        for header in places.table.headers
+        if header and header != places.table.find(columns.label)
+    }
+    codes = {header: own for header, own in codes.items() if len(own) == len(places.table)}
+    headers = [
+        header for header in table.headers if header and header != table.find(columns.time or "")
+    ]
+    wide = max(
+        (
+            {name: own[cell_key(name)] for name in headers if cell_key(name) in own}
+            for own in codes.values()
+        ),
+        key=len,
+        default={},
     )
-    return column.strip(), wanted
+    notes = []
+    if len(wide) > 1:
+        require(
+            len(columns.values) <= 1,
+            f"{table.label} has a column for each station, and so one value; give --value once",
+        )
+        features = list(columns.values) or ["value"]
+        values = np.concatenate([table.numbers(name, missing=True) for name in wide])[:, None]
+        station = np.repeat(list(wide.values()), len(table))
+        if others := [name for name in headers if name not in wide]:
+            notes.append(f"These columns name no station, and are left out: {listing(others)}.")
+        table = _only(table, columns.when).take(np.tile(np.arange(len(table)), len(wide)))
+    else:
+        station = _stations_of(table, places.table, codes)
+        features, values = _values(table, columns)
+    points = replace(places, table=table, xy=places.xy[station])
+    found = _readings(points, features, values, places.table.take(station), columns)
+    return replace(found, notes=tuple(notes))
 
 
-def _first_class(table: Table, column: str, wanted: list[Any]) -> NDArray[np.bool_]:
-    for each in wanted:
-        if not table.matches(column, [each]).any():
-            raise DesignoptError(
-                f"{table.label} has no row with {column} = {each}; in --label, choose among "
-                f"{listing(table.values(column))}"
-            )
-    return table.matches(column, wanted)
+def _only(table: Table, columns: Sequence[str]) -> Table:
+    kept = [table.headers.index(table.find(name) or name) for name in columns]
+    return replace(
+        table, headers=[table.headers[i] for i in kept], columns=[table.columns[i] for i in kept]
+    )
 
 
-def _doubtful_labels(others: set[str], wanted: list[Any]) -> list[str]:
-    """Every other label is class 2, so a slip in typing would change a row's class unseen."""
-    words = [cells.plain(each) for each in wanted if not any(map(str.isdigit, str(each)))]
-    slips = [
-        repr(cell)
-        for cell in sorted(others)
-        if get_close_matches(cells.plain(cell), words, cutoff=0.8)
-    ]
-    nones = [repr(cell) for cell in sorted(others) if cell.lower() in cells.MISSING]
-    doubts = (slips, "are class 1, mend the label"), (nones, "have no class, clear the label")
-    return [
-        f"Rows labelled {listing(found)} count as class 2; if they {mend}."
-        for found, mend in doubts
-        if found and len(others) > 1
-    ]
+def _stations_of(records: Table, stations: Table, codes: dict[str, dict[Any, int]]) -> Ints:
+    """Each record's row among the stations, by the first column that the two tables share."""
+    for header, rows in codes.items():
+        if records.find(header):
+            names, which = np.unique(records.text(header), return_inverse=True)
+            found = np.array([rows.get(cell_key(name), -1) for name in names], int)[which]
+            records.check(found >= 0, f"{header} is not in {stations.label}; add the station there")
+            return found
+    raise DesignoptError(
+        f"nothing links {records.label} to {stations.label}; name its columns by the stations' "
+        "codes, or give both tables a column of those codes, with each station listed once"
+    )

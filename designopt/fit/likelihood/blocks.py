@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 from designopt.fit.pilot import Pilot
 from designopt.model.arrays import Floats, Ints
 
-EXACT = 400  # values that stay in one block
+EXACT = 450  # values that stay in one block
 BLOCK = 64  # values in a block, and in each part of what it is conditioned on
 _MOST_STATIONS = 1000
 _STATIONS = 40  # stations whose records are followed together

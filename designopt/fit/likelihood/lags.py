@@ -1,13 +1,14 @@
 """A correlation factor at millions of fixed lags, from a few thousand evaluations."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from designopt.model.arrays import Floats
 from designopt.model.correlation import Factor, distances
 
-_STEP = 0.004  # between knots, in log lag; interpolation then errs by under 4e-6 if smooth
+_STEP = 0.008  # between knots, in log lag; interpolation then errs by under 2e-5 if smooth
 
 
 class Lags:
@@ -19,7 +20,11 @@ class Lags:
         least = min(lag.min(where=lag > 0, initial=most) for lag in lags)
         count = int(np.log(most / least) / _STEP) + 3
         self._knots = np.r_[0.0, least * np.exp(_STEP * np.arange(count))]
-        self._places = []
+        self._places: list[tuple[Any, Any]] = []
+        if sum(lag.size for lag in lags) < 2 * count:  # so few lags are their own knots
+            self._knots = np.unique(np.concatenate(lags, axis=None))
+            self._places = [(np.searchsorted(self._knots, lag), None) for lag in lags]
+            return
         for lag in lags:
             place = (1 + np.log(np.maximum(lag, least) / least) / _STEP) * (lag > 0)
             knot = place.astype(np.int32)
@@ -28,9 +33,11 @@ class Lags:
     def matrices(self, factor: Factor, scale: float = 1.0) -> Iterator[Floats]:
         """`scale` times the factor's matrix, for each set in turn."""
         heights = scale * factor(self._knots)
-        slopes = np.diff(heights)
+        slopes = heights[1:] - heights[:-1]
         for knot, fraction in self._places:
-            matrix = slopes.take(knot, mode="clip")
-            matrix *= fraction
-            matrix += heights.take(knot, mode="clip")
+            matrix = heights.take(knot, mode="clip")
+            if fraction is not None:
+                rises = slopes.take(knot, mode="clip")
+                rises *= fraction
+                matrix += rises
             yield matrix

@@ -1,0 +1,1 @@
+"""What a pilot says against its fit."""

@@ -1,0 +1,1 @@
+"""Each class's correlation: its terms, its parameters, and how sure they are."""
