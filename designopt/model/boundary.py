@@ -15,23 +15,26 @@ import numpy as np
 
 from designopt.model.arrays import Floats
 
+_KOROBOV = 17797  # the multiplier of the lattice
 _PILOT = 256  # points a face, to see which faces need the most
-_POINTS_A_FACE, _MOST_A_FACE, _MOST_IN_ALL = 12_000, 2**16, 6_000_000
+_POINTS_A_FACE, _MOST_A_FACE, _MOST_IN_ALL = 20_000, 2**17, 5_000_000
 _CHUNK = 4096  # points at once, to stay in the cache
 _FAR = 6.0  # standard deviations: a third class that only wins beyond is ignored
 _LEAST_WEIGHT = 1e-12  # of all the weights, for a class that the Bayes rule never picks
 
 
 def quasi_normal(count: int, dimensions: int, random: np.random.Generator) -> Floats:
-    """(count, dimensions) standard normal points, of which any run is evenly spread.
+    """(count, dimensions) standard normal points, evenly spread; the best runs are powers of 2.
 
-    They are Richtmyer's sequence, randomly shifted and folded, as Genz and Bretz (2009) use it.
+    They are an extensible Korobov lattice (Hickernell and others, 2000), shifted and folded.
     """
     from scipy.special import ndtri
 
-    primes = (n for n in itertools.count(2) if all(n % d for d in range(2, math.isqrt(n) + 1)))
-    steps = np.sqrt(list(itertools.islice(primes, dimensions)))
-    turns = np.outer(np.arange(count), steps) + random.random(dimensions)
+    halvings = np.zeros(1)  # 0, 1/2, 1/4, 3/4 ...
+    while len(halvings) < count:
+        halvings = np.append(halvings, halvings + 0.5 / len(halvings))
+    steps = [pow(_KOROBOV, axis, len(halvings)) for axis in range(dimensions)]
+    turns = np.outer(halvings[:count], steps) + random.random(dimensions)
     return ndtri(2 * np.abs(turns - np.rint(turns)).clip(1e-16, 0.5 - 1e-16))
 
 
@@ -123,9 +126,9 @@ class _Face:
         from scipy.special import ndtr
 
         y = y[: self.dimensions]
-        ends = self.tilt @ y
-        ends += self.limit
-        high = ends[: self.above].min(axis=0, initial=5 * _FAR)
+        ends = self.tilt.astype(y.dtype) @ y
+        ends += self.limit.astype(y.dtype)
+        high = ends[: self.above].min(axis=0, initial=5 * _FAR).astype(float)
         low = ends[self.above :].max(axis=0, initial=-5 * _FAR)
         low = np.minimum(low, high)
         mass = (ndtr(high) - ndtr(low)) * (not self.empty)
@@ -138,7 +141,8 @@ def _integrate(faces: list[_Face], slopes: Floats) -> Floats:
     """(faces, 2): the moments of each, with the most points where they matter the most."""
     random = np.random.default_rng(0)
     dimensions = max(face.dimensions for face in faces)
-    points = np.ascontiguousarray(quasi_normal(_MOST_A_FACE + _PILOT, dimensions, random).T)
+    most = min(2048 * 4 ** max(dimensions - 1, 0), _MOST_A_FACE)  # few fill a line or a plane
+    points = np.ascontiguousarray(quasi_normal(most, dimensions, random).T, np.float32)
     pilots = np.array([face.moments(points[:, :_PILOT]) for face in faces])
     moments = pilots.mean(axis=2)
 
@@ -147,10 +151,13 @@ def _integrate(faces: list[_Face], slopes: Floats) -> Floats:
     doubt = np.einsum("fwi,fi->fw", slopes, pilots.std(axis=2) + 1 / _PILOT)
     need = (doubt @ (weights + 1e-6 * weights.sum() + 1e-300) ** -0.5) ** 0.75
     total = min(_POINTS_A_FACE * len(faces), _MOST_IN_ALL)
-    counts = np.minimum(total * need / (need.sum() or 1.0), _MOST_A_FACE).astype(int)
+    counts = np.clip(total * need / (need.sum() or 1.0), _PILOT, most)
+    counts = 2 ** np.rint(np.log2(counts)).astype(int)
     for index, (face, count) in enumerate(zip(faces, counts, strict=True)):
         if face.dimensions and count > _PILOT:
-            start = random.integers(points.shape[1] - count)
-            chunks = np.array_split(points[:, start : start + count], 1 + count // _CHUNK, axis=1)
+            start = count * random.integers(most // count)
+            chunks = np.array_split(
+                points[:, start : start + count], max(count // _CHUNK, 1), axis=1
+            )
             moments[index] = sum(face.moments(chunk).sum(axis=1) for chunk in chunks) / count
     return moments

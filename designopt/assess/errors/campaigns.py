@@ -1,5 +1,10 @@
-"""Simulated campaigns under one scenario: draw the samples, train the rule, and score it."""
+"""Simulated campaigns under one scenario: draw the samples, train the rule, and score it.
 
+Each feature is first drawn as a field of its own, about 0. A matrix for each campaign then mixes
+those into the problem's features.
+"""
+
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +18,7 @@ from designopt.assess.linalg.information import factorise
 from designopt.model.arrays import Floats
 
 _BATCH_VALUES = 2_000_000  # simulated at once
-_ROUND_VALUES = 20_000_000  # kept from one class to the next
+_ROUND_VALUES = 15_000_000  # kept from one class to the next
 _SCORED, _FEWEST_SCORED, _MOST_SCORED = 3000, 200, 1000  # cases here: of all classes, and of one
 _SCORED_PAIRS = 10_000_000  # of a class's observations and its scored cases
 _CLOUD = 2048  # points that stand for the cases elsewhere
@@ -26,6 +31,18 @@ class Outcomes(NamedTuple):
     regrets: Floats  # the error less that of the Bayes rule on the same cases
     noise: Floats  # the error's variance from scoring only some of the cases
     swapped: Floats  # 1 where the closest two means came out in the wrong order
+
+
+class _Draws(NamedTuple):
+    """One class's unmixed values in each campaign."""
+
+    summary: Summary
+    cases: Floats  # (campaigns, scored cases, features), without the nugget
+    measured: Floats  # with it
+    nugget: float
+
+    def of_cases(self, some: slice) -> "_Draws":
+        return self._replace(cases=self.cases[:, some], measured=self.measured[:, some])
 
 
 class Campaigns:
@@ -43,73 +60,99 @@ class Campaigns:
     def work(self) -> int:
         """Of one campaign, counted as observed values that would take as long."""
         on_cloud = not self.problem.here and len(self.priors) > 2
-        values = sum(self.evaluation.n) + int(self.scored.sum()) // 2 + _CLOUD // 2 * on_cloud
+        values = sum(self.evaluation.n) + int(self.scored.sum()) + _CLOUD // 2 * on_cloud
         return values * self.classes.feature_count
 
     def run(self, count: int, random: np.random.Generator) -> Outcomes:
         """In rounds, in each of which one class's root is held at a time."""
         features = self.classes.feature_count
-        size = max(_ROUND_VALUES // (features * int(np.sum(self.scored + 4 * features))), 1)
+        size = max(_ROUND_VALUES // (features * int(np.sum(self.scored + 3 * features))), 1)
         rounds = [self._round(min(size, count - done), random) for done in range(0, count, size)]
         return Outcomes(*np.hstack(rounds))
 
-    def _round(self, count: int, random: np.random.Generator) -> Outcomes:
-        drawn = [self._draw(index, count, random) for index in range(len(self.priors))]
-        summaries, cases = zip(*drawn, strict=True)
-        rules = linear_rule(*estimate(summaries, self.priors, here=self.problem.here), self.priors)
+    def _round(self, count: int, random: np.random.Generator) -> Floats:
+        draws = [self._draw(index, count, random) for index in range(len(self.priors))]
+        return self._here(draws) if self.problem.here else self._elsewhere(draws, random)
+
+    def _draw(self, index: int, count: int, random: np.random.Generator) -> _Draws:
+        training, model = self.evaluation.training[index], self.forecast.case.correlations[index]
+        key, cases = self.problem.keys[index], self.problem.cases_of(index)
+        root, found = factorise(model, training.points, training.times, key, cases)
+        rows, scored, features = len(training.rows), self.scored[index], self.classes.feature_count
+        field = cases and Field(model, training, root, cases, some_cases(cases, scored, random))
+        size = max(max(_BATCH_VALUES // (rows + scored), 250) // features, 1)
+        parts, values = [], np.empty((count, scored, features))
+        for start in range(0, count, size):
+            batch = min(size, count - start)
+            if field:
+                seen, unseen = field.draw(batch * features, random)
+                values[start : start + batch] = unseen.reshape(scored, batch, -1).swapaxes(0, 1)
+            else:
+                seen = root.colour(random.standard_normal((rows, batch * features)))
+            seen = seen.reshape(rows, batch, features)
+            parts.append(summarise(seen, found.weights, None if field else root))
+        means, scatters, _ = zip(*parts, strict=True)
+        summary = Summary(np.concatenate(means), np.concatenate(scatters), rows)
+        nugget = field.nugget if field else 0.0
+        return _Draws(summary, values, random.normal(values, nugget**0.5), nugget)
+
+    def _train(self, draws: Sequence[_Draws], mixing: Floats) -> tuple[Rule, Floats]:
+        """Each campaign's rule, and whether its means swapped order."""
+        summaries = [
+            Summary(true + (mixing @ mean[..., None])[..., 0], mixing @ scatter @ mixing.mT, count)
+            for true, ((mean, scatter, count), *_) in zip(self.means, draws, strict=True)
+        ]
         one, other = self.evaluation.swap_pair
         apart = np.linalg.solve(self.classes.covariance, self.means[one] - self.means[other])
         swapped = (summaries[one].mean - summaries[other].mean) @ apart < 0
-        if self.problem.here:
-            return Outcomes(*self._score_on(cases, rules), swapped)
-        bayes = self.forecast.bayes_error
-        errors = (
-            self._of_two(rules) if len(self.priors) == 2 else bayes + self._regrets(rules, random)
-        )
-        return Outcomes(errors, errors - bayes, np.zeros(count), swapped)
+        estimates = estimate(summaries, self.priors, here=self.problem.here)
+        return linear_rule(*estimates, self.priors), swapped.astype(float)
 
-    def _draw(self, index: int, count: int, random: np.random.Generator) -> tuple[Summary, Floats]:
-        """One class's summaries, and the (campaigns, cases, features) values to be classified."""
-        training, model = self.evaluation.training[index], self.forecast.case.correlations[index]
-        cases = self.problem.cases_of(index)
-        key, features = self.problem.keys[index], self.classes.feature_count
-        root, found = factorise(model, training.points, training.times, key, cases)
-        if cases is not None:
-            field = Field(
-                model, training, root, cases, some_cases(cases, self.scored[index], random)
-            )
+    def _here(self, draws: Sequence[_Draws]) -> Floats:
+        """The jackknife takes out the bias of scoring only some cases, and gives its noise."""
+        whole = self._on_cases(draws)
+        shares = self.scored / [len(cases) for cases in self.problem.cases]
+        # So many cases stray from the scored ones as those do from all.
+        parts = list(zip(draws, np.rint(self.scored / (2 - shares)).astype(int), strict=True))
+        first = self._on_cases([own.of_cases(slice(size)) for own, size in parts]) - whole
+        last = self._on_cases([own.of_cases(slice(-size, None)) for own, size in parts]) - whole
+        errors, regrets, _ = whole - (first + last) / 2
+        return np.array([errors.clip(0, 1), regrets, (first[0] ** 2 + last[0] ** 2) / 2, whole[2]])
 
-        def as_features(fields: Floats) -> Floats:
-            mixed = fields.reshape(-1, features) @ self.classes.root.T + self.means[index]
-            return mixed.reshape(len(fields), -1, features)
-
-        rows = len(training.rows)
-        size = max(max(_BATCH_VALUES // (rows + self.scored[index]), 250) // features, 1)
-        parts, scored = [], np.empty((count, self.scored[index], features))
-        for start in range(0, count, size):
-            columns = min(size, count - start) * features
-            if cases is None:
-                seen = root.colour(random.standard_normal((rows, columns)))
-            else:
-                seen, unseen = field.draw(columns, random)
-                scored[start : start + size] = as_features(unseen).swapaxes(0, 1)
-            parts.append(summarise(as_features(seen), found.weights, None if cases else root))
-        means, scatters = (np.concatenate([part[i] for part in parts]) for i in (0, 1))
-        return parts[0]._replace(mean=means, scatter=scatters), scored
-
-    def _score_on(self, cases: tuple[Floats, ...], rules: Rule) -> tuple[Floats, Floats, Floats]:
-        """The errors, regrets and noise, from each class's drawn cases."""
+    def _on_cases(self, draws: Sequence[_Draws]) -> Floats:
+        """The errors, regrets and swaps, where these cases have the problem's own covariance."""
+        identity = np.eye(self.classes.feature_count)
+        own = [d.cases.mT @ d.cases / d.cases.shape[1] + d.nugget * identity for d in draws]
+        # A few cases with no nugget may span fewer dimensions than there are features.
+        pooled = np.tensordot(self.priors, own, 1) + 1e-9 * identity
+        mixing = self.classes.root @ np.linalg.inv(np.linalg.cholesky(pooled))
+        rules, swapped = self._train(draws, mixing)
         bayes = linear_rule(self.means, np.array(self.classes.covariance), self.priors)
-        trained, known = (
-            np.array([_mistaken(rule, values, index) for index, values in enumerate(cases)])
-            for rule in (rules, bayes)
-        )
-        unscored = 1 - self.scored / [len(own) for own in self.problem.cases]
-        noise = (self.priors**2 * unscored / (self.scored - 1)) @ (trained * (1 - trained))
-        return self.priors @ trained, self.priors @ (trained - known), noise
+        trained, known = (self._mistaken(rule, draws, mixing) for rule in (rules, bayes))
+        return np.array([trained, trained - known, swapped])
 
-    def _of_two(self, rules: Rule) -> Floats:
-        """The errors with two classes elsewhere, in each of which the log odds are normal."""
+    def _mistaken(self, rules: Rule, draws: Sequence[_Draws], mixing: Floats) -> Floats:
+        """The share of each campaign's cases that its rule puts in the wrong class."""
+        slopes = mixing.mT @ rules.slopes
+        at_means = np.broadcast_to(rules.scores(self.means), (len(slopes), *2 * self.priors.shape))
+        errors = np.zeros(len(slopes))
+        size = max(_BATCH_VALUES // (self.scored.max() * len(self.priors)), 1)
+        for batch in (slice(start, start + size) for start in range(0, len(errors), size)):
+            for index, own in enumerate(draws):
+                scores = slopes[batch].mT @ own.measured[batch].mT + at_means[batch, index, :, None]
+                wrong = scores.max(axis=1) > scores[:, index]
+                errors[batch] += self.priors[index] * wrong.mean(axis=1)
+        return errors
+
+    def _elsewhere(self, draws: Sequence[_Draws], random: np.random.Generator) -> Floats:
+        rules, swapped = self._train(draws, self.classes.root)
+        bayes = self.forecast.bayes_error
+        two = len(self.priors) == 2
+        errors = self._errors_of_two(rules) if two else bayes + self._regrets(rules, random)
+        return np.array([errors, errors - bayes, np.zeros_like(errors), swapped])
+
+    def _errors_of_two(self, rules: Rule) -> Floats:
+        """In each of two classes, a rule's log odds are normal."""
         from scipy.special import ndtr
 
         odds = np.diff(rules.scores(self.means))[..., 0]
@@ -117,20 +160,10 @@ class Campaigns:
         return ndtr(odds * [1, -1] / spread[:, None]) @ self.priors
 
     def _regrets(self, rules: Rule, random: np.random.Generator) -> Floats:
-        """With more classes elsewhere. Each rule has its own points, so all stay independent."""
+        """Each rule has points of its own, so that the campaigns stay independent."""
         cloud, regrets = Cloud(self.classes.whitened, self.priors, _CLOUD), []
         for rule in map(Rule, *rules):
             points, shares = cloud.draw(random)
             chosen = rule.scores(points @ self.classes.root.T + self.means.mean(axis=0)).argmax(1)
             regrets.append(losses(shares)[np.arange(len(points)), chosen].sum())
         return np.array(regrets)
-
-
-def _mistaken(rules: Rule, values: Floats, index: int) -> Floats:
-    """The share of each campaign's values, all of class `index`, that its rule puts in another."""
-    slopes = np.broadcast_to(rules.slopes, (len(values), *rules.slopes.shape[-2:]))
-    offsets = np.broadcast_to(rules.offsets, (len(values), rules.offsets.shape[-1]))
-    size = max(_BATCH_VALUES // (values.shape[1] * offsets.shape[1]), 1)
-    batches = (slice(start, start + size) for start in range(0, len(values), size))
-    chosen = (Rule(slopes[b], offsets[b]).scores(values[b]).argmax(axis=-1) for b in batches)
-    return np.concatenate([np.mean(some != index, axis=1) for some in chosen])
