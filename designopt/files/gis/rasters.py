@@ -33,8 +33,7 @@ class Raster:
     def read(self, bands: int | list[int] | None = None, window: Any = None) -> Any:
         """A masked array, in which nodata and all that is not finite is masked."""
         cells = self.dataset.read(bands, window=window, masked=True)
-        cells.mask = np.ma.getmaskarray(cells) | ~np.isfinite(cells.data)
-        return cells
+        return np.ma.MaskedArray(cells.data, np.ma.getmaskarray(cells) | ~np.isfinite(cells.data))
 
     def places(self, column: ArrayLike, row: ArrayLike) -> Floats:
         """The centres of some cells."""

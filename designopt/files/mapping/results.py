@@ -1,12 +1,14 @@
 """What the rows of a laboratory's sheet say: the site, the time, the class and the values."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from designopt.files.designs import TIME, read_samples, read_times, spreadsheet_text
+from designopt.files.designs import TIME, read_samples, read_times
 from designopt.files.tables.cells import MISSING, cell_key, plain
 from designopt.files.tables.coordinates import X, Y
 from designopt.files.tables.table import Table, listing
@@ -55,44 +57,48 @@ def read_labels(table: Table, column: str) -> NDArray[np.object_]:
 
 
 def read_sites(table: Table, planned: dict[str, Place], sites: Sites) -> list[tuple[str, Place]]:
-    """Each row's site as the plan spells it, and its place. A reserve is any other candidate."""
+    """Each row's site as the plan spells it, and its place. A reserve is any other candidate.
+
+    An ID is taken as typed or, failing that, as a spreadsheet may have changed it: 7 for 007.
+    """
     typed = table.text(SITE)
-    found = _look_up(set(typed), planned)
+    table.check(typed != "", "the site is missing; fill it in or delete the row")
+    found = {name: (name, planned[name]) for name in typed if name in planned}
     if others := set(typed) - set(found):
-        found |= _look_up(others, _candidates(others, sites))
+        found |= {name: (name, at) for name, at in _candidates(others, sites, str).items()}
+    found |= _alike(set(typed) - set(found), planned)
+    if others := set(typed) - set(found):
+        found |= _alike(others, _candidates(others, sites, _loosely))
     for row, name in enumerate(typed):
-        require(name, f"{table.place(row)}: the site is missing; fill it in or delete the row")
         require(
             name in found,
             f"{table.place(row)}: the site {name!r} is neither in the design nor a candidate; "
             "correct it or delete the row. A reserve goes by its own ID, not its waypoint's name",
         )
-    # A candidate that is spelt as typed beats a planned site that is only spelt like it.
-    if loose := {name for name in found if found[name][0] != name}:
-        exact = _candidates(loose, sites)
-        found |= {name: (name, exact[name]) for name in loose & set(exact)}
     return [found[name] for name in typed]
 
 
-def _look_up(typed: set[str], places: dict[str, Place]) -> dict[str, tuple[str, Place]]:
-    """By spelling or, where that is not in doubt, as a spreadsheet may have changed it."""
-    alike: dict[float | str, list[str]] = {}
-    for name in places:
-        for key in {cell_key(name), cell_key(spreadsheet_text(name))}:
-            alike.setdefault(key, []).append(name)
-    matches = {name: [name] if name in places else alike.get(cell_key(name), []) for name in typed}
-    return {name: (own[0], places[own[0]]) for name, own in matches.items() if len(own) == 1}
+def _loosely(name: str) -> Hashable:
+    return cell_key(name.removeprefix("'"))  # which our own CSV files put before a formula
 
 
-def _candidates(typed: set[str], sites: Sites) -> dict[str, Place]:
-    """The candidates that the IDs may mean."""
-    if sites.ids is None:
-        numbers = [int(name[1:]) for name in typed if name[1:].isdecimal() and len(name) < 12]
-        index = np.array([number - 1 for number in numbers if 0 < number <= len(sites)], np.int64)
-    else:
-        keys = set(map(cell_key, typed | {name.removeprefix("'") for name in typed}))
-        index = np.flatnonzero([cell_key(str(name)) in keys for name in sites.ids])
-    return dict(zip(sites.names(index), map(tuple, sites.xy[index].tolist()), strict=True))
+def _alike(typed: set[str], places: dict[str, Place]) -> dict[str, tuple[str, Place]]:
+    """The IDs that are like one of the places', and like no other."""
+    alike = defaultdict(list)
+    for name, place in places.items():
+        alike[_loosely(name)].append((name, place))
+    return {name: own[0] for name in typed if len(own := alike[_loosely(name)]) == 1}
+
+
+def _candidates(typed: set[str], sites: Sites, key: Callable[[str], Hashable]) -> dict[str, Place]:
+    """The candidates whose IDs have the key of a typed one."""
+    index: Any = range(len(sites))
+    if sites.ids is None:  # S1, S2 ...: there may be millions, and each tells its own number
+        numbers = (int(name[1:]) - 1 for name in typed if name[1:].isdecimal() and len(name) < 12)
+        index = [number for number in numbers if number in index]
+    keys = set(map(key, typed))
+    names = zip(index, sites.names(index), strict=True)
+    return {name: tuple(sites.xy[at].tolist()) for at, name in names if key(name) in keys}
 
 
 def read_visit_times(table: Table, problem: Problem) -> Floats | None:
