@@ -91,17 +91,17 @@ class Campaigns:
                 seen = root.colour(random.standard_normal((rows, batch * features)))
             seen = seen.reshape(rows, batch, features)
             parts.append(summarise(seen, found.weights, None if field else root))
-        means, scatters, _ = zip(*parts, strict=True)
+        means, scatters = [part.mean for part in parts], [part.scatter for part in parts]
         summary = Summary(np.concatenate(means), np.concatenate(scatters), rows)
         nugget = field.nugget if field else 0.0
         return _Draws(summary, values, random.normal(values, nugget**0.5), nugget)
 
     def _train(self, draws: Sequence[_Draws], mixing: Floats) -> tuple[Rule, Floats]:
         """Each campaign's rule, and whether its means swapped order."""
-        summaries = [
-            Summary(true + (mixing @ mean[..., None])[..., 0], mixing @ scatter @ mixing.mT, count)
-            for true, ((mean, scatter, count), *_) in zip(self.means, draws, strict=True)
-        ]
+        summaries = []
+        for true, (own, *_) in zip(self.means, draws, strict=True):
+            mean = true + (mixing @ own.mean[..., None])[..., 0]
+            summaries.append(Summary(mean, mixing @ own.scatter @ mixing.mT, own.count))
         one, other = self.evaluation.swap_pair
         apart = np.linalg.solve(self.classes.covariance, self.means[one] - self.means[other])
         swapped = (summaries[one].mean - summaries[other].mean) @ apart < 0
