@@ -42,7 +42,8 @@ class Classifier:
     def __post_init__(self) -> None:
         means, covariance = np.array(as_rows(self.means)), np.array(as_rows(self.covariance))
         count, width = means.shape
-        priors = np.array(self.priors if np.ndim(self.priors) else [self.priors, 1 - self.priors])
+        priors = as_numbers(self.priors, "priors")
+        priors = priors if priors.ndim else np.array([priors, 1 - priors])
         centres = means if self.centres is None else np.array(as_rows(self.centres))
         check_limit(count, MAX_CLASSES, "classes", "merge some")
         require(count > 1 and np.isfinite(means).all(), "means needs numbers for 2 classes or more")

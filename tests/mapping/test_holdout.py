@@ -145,6 +145,13 @@ def test_unchecked_sites_do_not_shrink_their_stratum(caplog):
         assert "25 of the holdout's sites" in caplog.text
 
 
+def test_a_misspelt_stratum_does_not_count_its_ground_twice():
+    table = holdout(PROBLEM, 30).assign(truth="wood", **{"class": "wood"})
+    table.loc[0, "stratum"] = "wood."
+    with pytest.raises(DesignoptError, match="seem to be one stratum"):
+        accuracy(table)
+
+
 def test_a_class_that_is_never_mapped_has_no_users_accuracy(caplog):
     table = SIMPLE.assign(truth=["lake", " A", *SIMPLE.truth[2:]])
     lake = accuracy(table).as_dict()["classes"]["lake"]

@@ -169,6 +169,7 @@ def test_features_may_come_from_an_image(tmp_path):
         ("zinc", "<0.5", "row 5: zinc '<0.5' is not a number"),
         ("zinc", 0, "row 5: zinc must be above 0"),
         ("ph", -9999, "row 5: ph is -9999"),
+        ("class", 3, "row 5: class is a number"),
         ("class", "lake", "row 5: class must be one of"),
     ],
 )

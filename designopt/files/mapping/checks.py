@@ -1,6 +1,7 @@
 """A holdout that has been checked on the ground, read for a map's accuracy."""
 
 import logging
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -98,12 +99,7 @@ def _probabilities(table: Table, strata: list[str], stratum: Ints, known: Mask) 
         )
     whole: Any = np.bincount(stratum, 1 / probability)
     if table.find("stratum_size"):  # which also shows rows that were deleted
-        whole = np.bincount(stratum, table.numbers("stratum_size", codes=False)) / np.bincount(
-            stratum
-        )
-        table.check(
-            (counts <= whole)[stratum], "stratum_size is less than the rows of this stratum"
-        )
+        whole = _stratum_sizes(table, strata, stratum, probability)
     if unchecked := int(np.sum(counts * (whole / reached - 1)).round().clip(0)):
         log.warning(
             f"{unchecked:,} of the holdout's sites lack a class or a truth. They are taken to be "
@@ -113,6 +109,25 @@ def _probabilities(table: Table, strata: list[str], stratum: Ints, known: Mask) 
     if lone := [strata[at] for at in stratum[known & (counts[stratum] == 1) & (probability < 1)]]:
         log.warning(f"Standard errors are rough, as these strata have one site: {listing(lone)}.")
     return probability[known]
+
+
+def _stratum_sizes(table: Table, strata: list[str], stratum: Ints, probability: Floats) -> Floats:
+    first, rows = np.unique(stratum, return_index=True, return_counts=True)[1:]
+    stated = table.numbers("stratum_size", codes=False)
+    sizes = stated[first]
+    table.check(
+        (stated == sizes[stratum]) & (stated >= rows[stratum]),
+        "stratum_size does not fit the stratum's other rows; copy both from the holdout as drawn",
+    )
+    # Under two spellings, a stratum's ground would count twice.
+    drawn = np.rint(sizes * probability[first])
+    for one, other in combinations(np.flatnonzero(rows < drawn), 2):
+        require(
+            sizes[one] != sizes[other] or rows[one] + rows[other] > drawn[one],
+            f"{table.label}: {strata[one]!r} and {strata[other]!r} seem to be one stratum; spell "
+            "it one way or, if they are two, put their deleted rows back with an empty truth",
+        )
+    return sizes
 
 
 def _check_labels(

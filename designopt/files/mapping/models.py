@@ -49,7 +49,7 @@ def read_model(path: str | Path) -> Classifier:
     )
     require(
         content.get("format_version") == VERSION,
-        f"{path} has format version {content.get('format_version')}, but this designopt reads "
+        f"{path} has format version {content.get('format_version')!r}, but this designopt reads "
         f"version {VERSION}; upgrade designopt",
     )
     try:

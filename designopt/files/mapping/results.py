@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from designopt.assess.classifier import class_names
 from designopt.files.designs import TIME, read_samples, read_times
 from designopt.files.tables.cells import MISSING, cell_key, plain
 from designopt.files.tables.coordinates import X, Y
@@ -144,7 +145,13 @@ def read_classes(table: Table, problem: Problem, planned: Ints, label: str | Non
 
 
 def _classes_in(table: Table, problem: Problem, column: str) -> Ints:
-    found, given = np.full(len(table), -1), read_labels(table, column) != ""
-    names = [own.name for own in problem.samples]
-    found[given] = read_samples(table.take(given), names, column)
+    labels, names = read_labels(table, column), [own.name for own in problem.samples]
+    if any(names):  # a legend's code 3 need not be T3
+        named, keys = set(map(cell_key, names)), map(cell_key, labels)
+        table.check(
+            np.array([isinstance(key, str) or key in named for key in keys], bool),
+            f"{column} is a number, which is no class's name; use {listing(class_names(problem))}",
+        )
+    found = np.full(len(table), -1)
+    found[labels != ""] = read_samples(table.take(labels != ""), names, column)
     return found
