@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from designopt.files.pilot.fitting import fit_pilot, fit_rasters
     from designopt.files.pilot.writing import write_problem
     from designopt.files.problem.loading import load_example, load_problem
+    from designopt.files.truth import read_truth
     from designopt.model.cases import Target
     from designopt.model.correlation import Correlation, Factor, Term
     from designopt.model.design import Design
@@ -46,6 +47,7 @@ _HOMES = {
     "load_example": "files.problem.loading",
     "read_design": "files.designs",
     "write_design": "files.designs",
+    "read_truth": "files.truth",
     "design_table": "files.designs",
     "compare": "comparison.comparing",
     "frontier": "comparison.budgets",
@@ -119,6 +121,7 @@ __all__ = [
     "load_problem",
     "read_design",
     "read_model",
+    "read_truth",
     "reserve_sites",
     "save_chart",
     "save_map",

@@ -1,9 +1,10 @@
 """designopt compare"""
 
+import threading
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from designopt.cli import output, steps
 
@@ -14,6 +15,14 @@ def compare(
         list[Path] | None, Argument(metavar="DESIGN.csv", help="Designs of your own.")
     ] = None,
     example: output.Example = None,
+    truth: Annotated[
+        list[Path] | None,
+        Option(
+            metavar="VALUES",
+            help="Known values to carry the designs out on: a table, a raster, or a folder of "
+            "rasters with their dates in their names.",
+        ),
+    ] = None,
     out: output.OutFolder = None,
     draws: Annotated[
         int | None,
@@ -25,14 +34,24 @@ def compare(
     overwrite: output.Overwrite = False,
     as_json: output.Json = False,
 ) -> None:
-    """Say what optimising saves over usual designs and your own."""
+    """Say what optimising saves over usual designs and your own.
+
+    Ctrl-C writes what is finished.
+    """
     import designopt
+    from designopt.files.gis.rasters import is_raster
 
     paths = designs or []
     if example is not None and problem is not None and problem.suffix != ".toml":
         paths.insert(0, problem)  # after --example every file named is a design
         problem = None
     opened = output.open_problem(problem, example)
+    known = None
+    if truth:
+        # A shell spreads `--truth *.tif` over the arguments, and no design is a raster.
+        truth += filter(is_raster, paths)
+        paths = [path for path in paths if not is_raster(path)]
+        known = designopt.read_truth(opened, truth if len(truth) > 1 else truth[0])
     # Every search names its file design.csv, so a shared name needs its folder to tell it apart.
     shared = len({path.name for path in paths}) < len(paths)
     own = {
@@ -41,17 +60,27 @@ def compare(
 
     from designopt.report.findings import comparison_findings
     from designopt.report.folders import comparison_files, write_comparison
+    from designopt.search.interrupts import stopping_on_signals
 
-    with (
-        steps.run_folder(out, comparison_files(), overwrite) as folder,
-        steps.shown_steps() as progress,
-    ):
-        comparison = designopt.compare(
-            opened, own, draws=draws, time_limit=time_limit, seed=seed, jobs=jobs, progress=progress
-        )
-        write_comparison(comparison, folder)
-    if as_json:
-        output.print_json(comparison.as_dict() | {"folder": str(folder)})
-    else:
-        written = f"Wrote the table, chart, maps and designs to {folder}."
-        output.print_text(f"{comparison_findings(comparison)}\n\n{written}")
+    stop = threading.Event()
+    with stopping_on_signals(stop), steps.run_folder(out, comparison_files(), overwrite) as folder:
+        with steps.shown_steps() as progress:
+            comparison = designopt.compare(
+                opened,
+                own,
+                truth=known,
+                draws=draws,
+                time_limit=time_limit,
+                seed=seed,
+                jobs=jobs,
+                progress=progress,
+                stop=stop,
+            )
+            write_comparison(comparison, folder)
+        if as_json:
+            output.print_json(comparison.as_dict() | {"folder": str(folder)})
+        else:
+            written = f"Wrote the table, chart, maps and designs to {folder}."
+            output.print_text(f"{comparison_findings(comparison)}\n\n{written}")
+    if comparison.interrupted:
+        raise Exit(130)

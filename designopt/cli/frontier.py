@@ -1,9 +1,11 @@
 """designopt frontier"""
 
 import re
+import threading
+from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Exit, Option
 
 from designopt.cli import output, steps
 from designopt.model.errors import DesignoptError, require
@@ -19,6 +21,10 @@ def frontier(
     budgets: Annotated[
         str | None, Option(metavar="B1,B2,...", help="These budgets, in place of --points.")
     ] = None,
+    design: Annotated[
+        Path | None,
+        Option(metavar="DESIGN.csv", help="The design to show at the problem's own budget."),
+    ] = None,
     target_error: Annotated[
         float | None,
         Option(metavar="RATE", help="Find the cheapest design with this error: 0.2 is 20 per 100."),
@@ -32,34 +38,45 @@ def frontier(
     overwrite: output.Overwrite = False,
     as_json: output.Json = False,
 ) -> None:
-    """Find the best error at each budget, and when to stop spending."""
+    """Say whether less would do, and the best accuracy at each budget.
+
+    Ctrl-C writes the budgets searched so far.
+    """
     import designopt
 
     wanted = None if budgets is None else _numbers(budgets)
     opened = output.open_problem(problem, example)
+    given = None if design is None else designopt.read_design(opened, design)
 
     from designopt.report.findings import frontier_findings
     from designopt.report.folders import frontier_files, write_frontier
+    from designopt.search.interrupts import stopping_on_signals
 
-    names = frontier_files(len(wanted) if wanted else points)
-    with steps.run_folder(out, names, overwrite) as folder, steps.shown_steps() as progress:
-        found = designopt.frontier(
-            opened,
-            wanted,
-            points=points,
-            target_error=target_error,
-            target_aeer=target_aeer,
-            time_limit=time_limit,
-            seed=seed,
-            jobs=jobs,
-            progress=progress,
-        )
-        write_frontier(found, folder)
-    if as_json:
-        output.print_json(found.as_dict() | {"folder": str(folder)})
-    else:
-        written = f"Wrote the table, chart and designs to {folder}."
-        output.print_text(f"{frontier_findings(found)}\n\n{written}")
+    names = frontier_files(len(wanted) if wanted else points + 1)  # a step in price may add one
+    stop = threading.Event()
+    with stopping_on_signals(stop), steps.run_folder(out, names, overwrite) as folder:
+        with steps.shown_steps() as progress:
+            found = designopt.frontier(
+                opened,
+                wanted,
+                points=points,
+                design=given,
+                target_error=target_error,
+                target_aeer=target_aeer,
+                time_limit=time_limit,
+                seed=seed,
+                jobs=jobs,
+                progress=progress,
+                stop=stop,
+            )
+            write_frontier(found, folder)
+        if as_json:
+            output.print_json(found.as_dict() | {"folder": str(folder)})
+        else:
+            written = f"Wrote the table, chart and designs to {folder}."
+            output.print_text(f"{frontier_findings(found)}\n\n{written}")
+    if found.interrupted:
+        raise Exit(130)
 
 
 def _numbers(budgets: str) -> list[float]:

@@ -1,6 +1,7 @@
 """The budget frontier: how much budget is enough?"""
 
 import math
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from operator import attrgetter
@@ -8,8 +9,9 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
-from designopt.assess.evaluation import ASSUMPTIONS, Evaluation
-from designopt.comparison.ladder import Ladder, Searcher, figures_of, paired_columns
+from designopt.assess.evaluation import Evaluation
+from designopt.comparison.ladder import Ladder, Searcher, figures_of, sample_columns, scored
+from designopt.model.design import Design
 from designopt.model.errors import require
 from designopt.model.prices import affordable
 from designopt.model.problem import Problem
@@ -19,6 +21,10 @@ if TYPE_CHECKING:
 
 ENOUGH = 0.9  # the share of all information past which spending should stop
 MAX_POINTS = 200
+# Nearly as good is a tenth of a point of accuracy less, or where errors are few, 2% more of them.
+_NEARLY_POINTS, _NEARLY_SHARE = 0.001, 0.02
+_WORTH_SAVING = 0.05  # of the cost
+_AEER, _ERROR = attrgetter("aeer"), attrgetter("expected_error")
 
 
 class Point(NamedTuple):
@@ -26,7 +32,7 @@ class Point(NamedTuple):
     evaluation: Evaluation  # the best design found that the budget buys
 
 
-class Target(NamedTuple):
+class Goal(NamedTuple):
     """An error to reach. "impossible" is proved; "not found" holds up to `searched_to`."""
 
     figure: Literal["expected_error", "aeer"]
@@ -43,11 +49,13 @@ class Frontier:
     points: list[Point]
     current: Point  # at the problem's own budget, or the cost of its counts
     aeer_floor: float  # no budget passes it
-    enough: Evaluation | None  # the cheapest design found with `ENOUGH` of all information
-    target: Target | None
+    less: Evaluation | None  # the cheapest design found that is nearly as accurate as this one's
+    enough: Evaluation | None  # the cheapest within this budget with `ENOUGH` of all information
+    target: Goal | None
     measure: Literal["aeer", "exact"]  # the figure that never rises
     seed: int
     notes: list[str]
+    interrupted: bool = False
 
     def information(self, evaluation: Evaluation) -> float:
         """At least this share of all there is to learn is in a design: the floor over its AEER."""
@@ -66,12 +74,16 @@ class Frontier:
             "points": [{"budget": budget, **self._figures(best)} for budget, best in self.points],
             "aeer_floor": self.aeer_floor,
             "bayes_error": self.current.evaluation.bayes_error,
+            "current": {"budget": self.current.budget, **self._figures(self.current.evaluation)},
+            "less": self.less and self._figures(self.less),
             "enough": self.enough and self._figures(self.enough),
             "target": target,
             "measure": self.measure,
             "seed": self.seed,
             "notes": self.notes,
-            "assumptions": ASSUMPTIONS,
+            "interrupted": self.interrupted,
+            "purpose": self.current.evaluation.purpose,
+            "assumptions": self.current.evaluation.assumptions,
         }
 
     def table(self) -> "pd.DataFrame":
@@ -80,7 +92,7 @@ class Frontier:
 
         keys = "budget", "cost", "aeer", "expected_error", "information"
         points = self.as_dict()["points"]
-        return pd.DataFrame([{key: p[key] for key in keys} | paired_columns(p) for p in points])
+        return pd.DataFrame([{key: p[key] for key in keys} | sample_columns(p) for p in points])
 
 
 def frontier(
@@ -88,54 +100,92 @@ def frontier(
     budgets: Sequence[float] | None = None,
     *,
     points: int = 10,
+    design: Design | None = None,
     target_error: float | None = None,
     target_aeer: float | None = None,
     time_limit: float | None = None,
     seed: int = 0,
     jobs: int | None = None,
     progress: Callable[[str], None] = lambda step: None,
+    stop: threading.Event | None = None,
 ) -> Frontier:
     """The best error at each budget: those given, or `points` of them around the problem's own.
 
     With `target_error` (an expected error rate) or `target_aeer`, it also finds the cheapest
-    design that meets it. `time_limit` is for each search; `progress` is told of each.
+    design that meets it. `design` stands for the problem's own budget, in place of a search's.
+    `time_limit` is for each search; `progress` is told of each. Ctrl-C or setting `stop` returns
+    the budgets searched so far, marked `interrupted`.
     """
     _check(budgets, points, target_error, target_aeer)
-    searcher = Searcher.suited(problem, time_limit, seed, jobs, progress)
+    given = None if design is None else scored(problem, "the design", design)
+    searcher = Searcher.suited(problem, time_limit, seed, jobs, progress, stop)
     if time_limit is None:  # each search but the first starts from a good design
         searcher = replace(searcher, seconds=0.6 * searcher.seconds)
-    first = searcher.search(problem)
+    first = searcher.search(problem, start=design)
     ladder = Ladder(first, searcher)
-    own, notes = ladder.searched[0], ladder.notes
+    own = ladder.searched[0]
     priced = first.cost > 0 if len(first.design) else own > 0
     require(priced, "the design costs nothing, so no budget matters; set the prices in [cost]")
-    wanted = sorted(set(map(float, budgets))) if budgets is not None else _around(ladder, points)
+    if given is not None and not given.broken:
+        ladder.rungs.append(given)
+
+    def best(budget: float) -> Point:
+        return Point(budget, given if given and budget == own else ladder.best(budget))
+
+    wanted, target, interrupted = [own], None, False
+    try:
+        wanted = _affordable(ladder, _around(ladder, points) if budgets is None else budgets)
+        for budget in sorted(wanted, key=lambda budget: abs(budget - own) / (budget + own)):
+            if budget != own or ladder.problem is not problem:
+                ladder.search(budget)
+        if budgets is None and ladder.stuck:
+            wanted.append(max(ladder.searched) + ladder.step)
+            ladder.climb(wanted[-1])
+        ladder.searcher = replace(searcher, seconds=searcher.seconds / 2)
+        if target_error is not None:
+            target = _meet(ladder, "expected_error", target_error)
+        elif target_aeer is not None:
+            target = _meet(ladder, "aeer", target_aeer)
+        ladder.narrow([_nearly(best(own).evaluation)], _ERROR, searches=4)
+        if best(own).evaluation.aeer <= ladder.floor / ENOUGH:
+            ladder.narrow([ladder.floor / ENOUGH], _AEER, searches=4)
+        searcher.heed()
+    except KeyboardInterrupt:
+        interrupted = True
+        ladder.notes.append("It was stopped early; these are the budgets searched so far.")
+
+    now = best(own).evaluation
+    less = ladder.cheapest(_nearly(now), _ERROR)
+    enough = ladder.cheapest(ladder.floor / ENOUGH, _AEER)
+    return Frontier(
+        points=[best(budget) for budget in wanted if budget in ladder.searched] or [best(own)],
+        current=best(own),
+        aeer_floor=ladder.floor,
+        less=less if less and less.cost <= (1 - _WORTH_SAVING) * now.cost < now.cost else None,
+        enough=enough if enough and affordable(enough.cost, own) else None,
+        target=target,
+        measure=ladder.measure,
+        seed=seed,
+        notes=ladder.notes,
+        interrupted=interrupted,
+    )
+
+
+def _nearly(now: Evaluation) -> float:
+    """The highest expected error that is nearly as good as a design's."""
+    return now.expected_error + min(_NEARLY_POINTS, _NEARLY_SHARE * now.expected_error)
+
+
+def _affordable(ladder: Ladder, budgets: Sequence[float]) -> list[float]:
+    """The budgets that buy any design, rising."""
+    wanted = sorted(set(map(float, budgets)))
     kept = [budget for budget in wanted if affordable(ladder.least, budget)]
     cheapest = f"the cheapest design costs {ladder.least:,.10g}"
     require(kept, f"none of the budgets buys a design: {cheapest}")
     if len(kept) < len(wanted):
-        notes.append(f"Budgets up to {wanted[-len(kept) - 1]:,.10g} are left out: {cheapest}.")
-    for budget in sorted(kept, key=lambda budget: abs(budget - own) / (budget + own)):
-        if budget != own or ladder.problem is not problem:
-            ladder.search(budget)
-
-    ladder.searcher = replace(searcher, seconds=searcher.seconds / 2)
-    target = None
-    if target_error is not None:
-        target = _meet(ladder, "expected_error", target_error)
-    elif target_aeer is not None:
-        target = _meet(ladder, "aeer", target_aeer)
-    ladder.narrow([ladder.floor / ENOUGH], attrgetter("aeer"), searches=4)
-    return Frontier(
-        points=[Point(budget, ladder.best(budget)) for budget in kept],
-        current=Point(own, ladder.best(own)),
-        aeer_floor=ladder.floor,
-        enough=ladder.cheapest(ladder.floor / ENOUGH, attrgetter("aeer")),
-        target=target,
-        measure=ladder.measure,
-        seed=seed,
-        notes=notes,
-    )
+        dearest = wanted[-len(kept) - 1]
+        ladder.notes.append(f"Budgets up to {dearest:,.10g} are left out: {cheapest}.")
+    return kept
 
 
 def _check(budgets: Sequence[float] | None, points: int, *targets: float | None) -> None:
@@ -166,12 +216,12 @@ def _around(ladder: Ladder, points: int) -> list[float]:
     return sorted(set(budgets))
 
 
-def _meet(ladder: Ladder, figure: Literal["expected_error", "aeer"], value: float) -> Target:
+def _meet(ladder: Ladder, figure: Literal["expected_error", "aeer"], value: float) -> Goal:
     bound = ladder.floor if figure == "aeer" else ladder.rungs[0].bayes_error
     if value < bound:
-        return Target(figure, value, "impossible", None, max(ladder.searched))
+        return Goal(figure, value, "impossible", None, max(ladder.searched))
     loss = attrgetter(figure)
     ladder.reach(value, loss, doublings=12)
     ladder.narrow([value], loss, searches=12)
     found = ladder.cheapest(value, loss)
-    return Target(figure, value, "met" if found else "not found", found, max(ladder.searched))
+    return Goal(figure, value, "met" if found else "not found", found, max(ladder.searched))

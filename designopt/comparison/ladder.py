@@ -1,6 +1,8 @@
 """Optimised designs at many budgets, each search started from its nearest neighbour."""
 
+import copy
 import math
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,9 +11,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from designopt.assess.evaluation import Evaluation
+from designopt.assess.evaluation import Evaluation, evaluate
 from designopt.assess.floor.spending import aeer_floor
-from designopt.model.design import SAMPLES, Design
+from designopt.model.design import Design, sample_key
+from designopt.model.errors import DesignoptError
 from designopt.model.limits import MAX_OBSERVATIONS
 from designopt.model.prices import affordable
 from designopt.model.problem import Problem
@@ -21,6 +24,8 @@ from designopt.search.solve import solve
 
 Loss = Callable[[Evaluation], float]
 
+_SHARED = ("assumptions", "purpose", "classify", "classes", "features")  # by all designs
+_PRICES = ("observation", "site", "occasion", "surcharge")
 _TIGHT = 1.01  # a bracket on a budget that is not worth another search
 
 
@@ -28,19 +33,28 @@ def regret(evaluation: Evaluation) -> float:
     return evaluation.expected_error - evaluation.bayes_error
 
 
+def scored(problem: Problem, name: str, design: Design) -> Evaluation:
+    """A user's design, refused by name, before any search, if it cannot be scored."""
+    try:
+        evaluation = evaluate(problem, design)
+        evaluation.aeer  # noqa: B018
+    except DesignoptError as error:
+        raise DesignoptError(f"{name}: {error}") from None
+    return evaluation
+
+
 def figures_of(evaluation: Evaluation) -> dict[str, Any]:
     """A design's own figures. Those of a search would take seconds to prove each floor."""
     figures = Evaluation.as_dict(evaluation)
-    del figures["assumptions"]
-    return figures
+    return {key: value for key, value in figures.items() if key not in _SHARED}
 
 
-def paired_columns(figures: dict[str, Any]) -> dict[str, Any]:
-    """The figures that come in pairs, with a table's column for each sample."""
+def sample_columns(figures: dict[str, Any]) -> dict[str, Any]:
+    """The figures that each sample has, with a table's column for each."""
     return {
-        f"{key}_{sample}": value
+        f"{key}_{sample_key(index)}": value
         for key in ("ess", "n", "n_sites", "n_times")
-        for sample, value in zip(SAMPLES, figures[key], strict=True)
+        for index, value in enumerate(figures[key])
     }
 
 
@@ -53,8 +67,15 @@ def scalable(problem: Problem) -> Problem:
     """The problem whose size follows its budget. Counts that fixed it go, except for `n_times`."""
     if not counts_fix_size(problem):
         return problem
-    first, second = (replace(each, n_sites=None, n_observations=None) for each in problem.samples)
-    return replace(problem, samples=(first, second))
+    samples = (replace(each, n_sites=None, n_observations=None) for each in problem.samples)
+    return replace(problem, samples=tuple(samples))
+
+
+def at_budget(problem: Problem, budget: float) -> Problem:
+    """As `replace`, but it shares the masks and the sums over the cases, which no budget alters."""
+    variant = copy.copy(problem)
+    object.__setattr__(variant, "budget", budget)
+    return variant
 
 
 @dataclass(frozen=True)
@@ -65,6 +86,7 @@ class Searcher:
     seed: int
     jobs: int | None
     progress: Callable[[str], None]
+    stop: threading.Event
 
     @classmethod
     def suited(
@@ -74,6 +96,7 @@ class Searcher:
         seed: int,
         jobs: int | None,
         progress: Callable[[str], None],
+        stop: threading.Event | None,
     ) -> "Searcher":
         """Unless told, a search gets a second for each thousand observations, from 1 to 8."""
         prices, samples = problem.prices, problem.samples
@@ -82,9 +105,18 @@ class Searcher:
         if price and not counts_fix_size(problem):
             size = min(problem.budget / float(price), len(problem.sites) * len(problem.times))
         usual = float(np.clip(size / 1_000, 1, 8))
-        return cls(usual if seconds is None else seconds, seed, jobs, progress)
+        return cls(
+            usual if seconds is None else seconds, seed, jobs, progress, stop or threading.Event()
+        )
+
+    def heed(self) -> None:
+        """Raise KeyboardInterrupt once a stop has been asked for."""
+        if self.stop.is_set():
+            raise KeyboardInterrupt
 
     def search(self, problem: Problem, method: str = "auto", start: Design | None = None) -> Result:
+        """A search that is stopped gives its best design so far, and the next does not start."""
+        self.heed()
         budget = f" at a budget of {problem.budget:,.6g}" if problem.budget < math.inf else ""
         self.progress(f"Searching ({method}){budget}")
         result = solve(
@@ -94,9 +126,10 @@ class Searcher:
             seed=self.seed,
             jobs=self.jobs,
             start=start,
+            stop=self.stop,
         )
-        if result.interrupted:  # half a comparison is of no use to anybody
-            raise KeyboardInterrupt
+        if result.interrupted:
+            self.stop.set()
         return result
 
 
@@ -121,13 +154,36 @@ class Ladder:
     @cached_property
     def least(self) -> float:
         """What the cheapest design costs."""
-        unlimited = replace(self.problem, budget=math.inf)
+        unlimited = at_budget(self.problem, math.inf)
         return Evaluation(unlimited, cheapest_design(unlimited)).cost
 
     @cached_property
     def floor(self) -> float:
         """A proved bound on the AEER at any budget."""
-        return aeer_floor(replace(self.problem, budget=math.inf))
+        return aeer_floor(at_budget(self.problem, math.inf))
+
+    @cached_property
+    def step(self) -> float:
+        """The most that one more observation can cost, with a site, a date and a trip of its own.
+
+        Where that is much, a budget can go unspent, or gain little, just short of a large gain.
+        """
+        problem = self.problem
+        step = sum(np.max(getattr(problem.prices, name)) for name in _PRICES)
+        if travel := problem.travel:
+            depot = problem.sites.frame.measure(np.reshape(travel.depot, (1, 2)))
+            step += 2 * travel.price * np.linalg.norm(problem.sites.points - depot, axis=1).max()
+        return float(step)
+
+    @property
+    def unspent(self) -> float:
+        """What the highest budget so far leaves over, even with the dearest design."""
+        return max(self.searched) - max(rung.cost for rung in self.rungs)
+
+    @property
+    def stuck(self) -> bool:
+        """Whether much of the highest budget is left over, yet perhaps too little for a step."""
+        return max(self.searched) / 4 < self.unspent < self.step
 
     @property
     def most(self) -> float:
@@ -136,8 +192,10 @@ class Ladder:
         dearest = max(self.rungs, key=lambda rung: rung.cost)
         if not len(dearest.design):  # with existing data, a budget may buy nothing yet
             return math.inf
-        if dearest.cost < top / 2 or not dearest.cost:
+        if self.unspent > max(top / 2, 2 * self.step) or not dearest.cost:
             return top
+        if self.stuck:
+            return math.inf
         return max(top, dearest.cost * 0.8 * MAX_OBSERVATIONS / len(dearest.design))
 
     def best(self, budget: float) -> Evaluation:
@@ -147,9 +205,18 @@ class Ladder:
 
     def search(self, budget: float) -> None:
         near = min(self.rungs, key=lambda rung: abs(rung.cost - budget) / (rung.cost + budget or 1))
-        problem = replace(self.problem, budget=budget)
+        problem = at_budget(self.problem, budget)
         self.rungs.append(self.searcher.search(problem, start=near.design))
+        self.searcher.heed()  # the design counts, but a search cut short does not settle a budget
         self.searched.append(budget)
+
+    def climb(self, budget: float) -> bool:
+        """Search a budget that nobody asked for, unless it is past the limit on observations."""
+        try:
+            self.search(budget)
+        except DesignoptError:
+            return False
+        return True
 
     def reach(self, target: float, loss: Loss, doublings: int) -> None:
         """Double the budget until some design meets the target, or more money stops helping."""
@@ -157,12 +224,13 @@ class Ladder:
             top, before = max(self.searched), min(map(loss, self.rungs))
             if self.cheapest(target, loss) or self.most <= top:
                 return
-            self.search(min(2 * top, self.most))
-            # Once new observations outnumber existing ones, gains at best halve with each
-            # doubling, so all still to come is about the last one.
+            if not self.climb(min(top + max(top, self.step * self.stuck), self.most)):
+                return
+            # Once new observations outnumber existing ones and no price is a large step, gains at
+            # best halve with each doubling, so all still to come is about the last one.
             after = min(map(loss, self.rungs))
             outgrown = len(self.rungs[-1].design) >= len(self.problem.existing)
-            if outgrown and after - 4 * (before - after) > target:
+            if outgrown and top > 2 * self.step and after - 4 * (before - after) > target:
                 return
 
     def cheapest(self, target: float, loss: Loss) -> Evaluation | None:

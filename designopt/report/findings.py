@@ -1,11 +1,18 @@
 """A comparison and a frontier in plain words, for the terminal and for the report."""
 
+import math
+from collections.abc import Callable
 from typing import NamedTuple
 
-from designopt.assess.evaluation import ASSUMPTIONS
-from designopt.comparison.budgets import ENOUGH, Frontier, Target
-from designopt.comparison.comparing import Comparison, Entry
-from designopt.report.text import aligned, amount, per_hundred, shortened
+from designopt.assess.evaluation import Evaluation
+from designopt.comparison.budgets import ENOUGH, Frontier, Goal
+from designopt.comparison.entries import Comparison, Entry, Measured
+from designopt.report.text import accuracy, aligned, amount, money, per_hundred, shortened
+
+_AEER = (
+    "AEER, the asymptotic expected error regret, is the errors per 100 that come of learning the "
+    "rule from a sample."
+)
 
 
 class Findings(NamedTuple):
@@ -14,128 +21,226 @@ class Findings(NamedTuple):
     footnotes: list[str]
 
     def __str__(self) -> str:
-        parts = aligned(self.table), self.headlines, [*self.footnotes, ASSUMPTIONS]
+        parts = self.headlines, aligned(self.table), self.footnotes
         return "\n\n".join("\n".join(lines) for lines in parts if lines)
 
 
 def comparison_findings(comparison: Comparison) -> Findings:
-    entries = comparison.entries
-    table = [["Design", "AEER", "Spread", "Error", "Size T1", "Size T2", "Cost", "Equal budget"]]
-    for entry in entries:
-        figures = entry.evaluation
-        low, high = entry.spread("aeer")
-        table.append(
-            [
-                shortened(entry.name, 32) + " *" * bool(figures.broken),
-                per_hundred(figures.aeer, 3),
-                f"±{(high - low) / 2 / (figures.aeer or 1):.1%}" if len(entry.draws) > 1 else "",
-                per_hundred(figures.expected_error),
-                *(f"{size:,.1f}" for size in figures.ess),
-                amount(figures.cost),
-                "none found" if entry.equal_budget is None else amount(entry.equal_budget),
-            ]
-        )
-    usual = [entry for entry in entries if entry.kind == "conventional"]
-    headlines = [_gain(entry, entry.name) for entry in entries if entry.kind == "yours"]
-    headlines += [
-        _gain(entry, f"the best conventional design ({entry.name})") for entry in usual[:1]
-    ]
-    headlines += [_gain(each, "a simple random one") for each in usual[1:] if "simple" in each.name]
-    footnotes = [
-        "AEER and the exact expected error are in errors per 100 classifications, and sizes are "
-        "effective sample sizes. The equal budget buys an optimised design that is just as good.",
-    ]
-    if (draws := max((len(entry.draws) for entry in usual), default=0)) > 1:
-        footnotes.append(
-            f"Each conventional kind shows the median of up to {draws:,} draws; 8 in 10 lie within "
-            "about the spread."
-        )
+    known = comparison.reference_error is not None
+    headlines, table, footnotes = _measured(comparison) if known else _forecast(comparison)
     footnotes += [
         f"* {entry.name} breaks rules: {'; '.join(entry.evaluation.broken)}."
-        for entry in entries
+        for entry in comparison.entries
         if entry.evaluation.broken
     ]
-    return Findings(headlines, table, footnotes + comparison.notes)
-
-
-def _gain(entry: Entry, name: str) -> str:
-    if entry.equal_budget is None:
-        return f"No optimised design that keeps the rules was found to be as good as {name}."
-    if entry.equal_budget == entry.evaluation.cost:
-        return f"No cheaper design was found that is as good as {name}."
-    saving = entry.saving or 0
-    change = f": a saving of {saving:.0%}" if saving >= 0.005 else ""
-    return (
-        f"An optimised design that costs {amount(entry.equal_budget)} is as good as {name}, "
-        f"which costs {amount(entry.evaluation.cost)}{change}."
+    best = comparison.optimised.evaluation
+    return Findings(
+        headlines, table, [*footnotes, *comparison.notes, best.purpose, best.assumptions]
     )
 
 
-def frontier_findings(frontier: Frontier) -> Findings:
-    table = [
-        ["Budget", "Cost", "Observations", "AEER", "Error", "Size T1", "Size T2", "Information"]
+def _label(entry: Entry) -> str:
+    return shortened(entry.name, 32) + " *" * bool(entry.evaluation.broken)
+
+
+def _both(entry: Entry, cell: Callable[[Entry], str]) -> str:
+    """A conventional design's figure with plain means, then in brackets with our estimator."""
+    if entry.kind != "conventional":
+        return cell(entry)
+    return f"{cell(entry.as_used)} ({cell(entry)})"
+
+
+def _of_kind(comparison: Comparison, kind: str) -> list[Entry]:
+    return [entry.as_used for entry in comparison.entries if entry.kind == kind]
+
+
+def _forecast(comparison: Comparison) -> Findings:
+    cells: list[Callable[[Entry], str]] = [
+        lambda entry: accuracy(entry.evaluation.expected_error, 2),
+        lambda entry: per_hundred(entry.evaluation.aeer, 3),
+        lambda entry: "none" if entry.equal_budget is None else amount(entry.equal_budget),
     ]
-    for budget, best in frontier.points:
+    table = [["Design", "Accuracy", "AEER", "Equal budget", "Cost"]]
+    for entry in comparison.entries:
+        figures = (_both(entry, cell) for cell in cells)
+        table.append([_label(entry), *figures, amount(entry.evaluation.cost)])
+    headlines = [_gain(entry, entry.name) for entry in _of_kind(comparison, "yours")]
+    conventional, usual = _of_kind(comparison, "conventional"), comparison.usual
+    if usual:
+        headlines.append(_gain(usual, f"the usual design ({usual.name})"))
+    best = max(conventional, key=lambda entry: entry.equal_budget or math.inf, default=None)
+    if best is not usual and best:
+        headlines.append(_gain(best, f"the best conventional one ({best.name})"))
+    for entry in _of_kind(comparison, "existing"):
+        now, then = entry.evaluation, comparison.optimised.evaluation
+        headlines.append(
+            f"With {entry.name} the map should be {accuracy(now.expected_error, 2)} accurate, "
+            f"against {accuracy(then.expected_error, 2)} with the optimised design."
+        )
+    footnotes = [
+        f"These are forecasts under the problem's own model. {_AEER} The equal budget buys an "
+        "optimised design that is just as good."
+    ]
+    if draws := max((len(entry.draws) for entry in conventional), default=0):
+        footnotes.append(
+            f"A conventional kind shows the median of up to {draws:,} draws: with plain means, as "
+            "its users take, and in brackets with our weights."
+        )
+    return Findings(headlines, table, footnotes)
+
+
+def _gain(entry: Entry, name: str) -> str:
+    problem, cost = entry.evaluation.problem, entry.evaluation.cost
+    if entry.equal_budget is None:
+        return f"No optimised design that keeps the rules was found to be as good as {name}."
+    if entry.equal_budget == cost:
+        return f"No cheaper design was found that is as good as {name}."
+    saving = entry.saving or 0
+    change = f": optimising saves {saving:.0%}" if saving >= 0.005 else ""
+    return (
+        f"An optimised design that costs {money(entry.equal_budget, problem)} should be as good as "
+        f"{name}, which costs {money(cost, problem)}{change}."
+    )
+
+
+def _measured(comparison: Comparison) -> Findings:
+    def span(entry: Entry) -> str:
+        found = entry.measured
+        if found is None or len(found.errors) < 2:
+            return ""
+        return " to ".join(accuracy(error) for error in reversed(found.spread))
+
+    table = [["Design", "Measured", "8 in 10", "Forecast", "Cost", "Budget needed"]]
+    for entry in comparison.entries:
         table.append(
             [
-                amount(budget),
-                amount(best.cost),
-                f"{len(best.design):,}",
-                per_hundred(best.aeer, 3),
-                per_hundred(best.expected_error),
-                *(f"{size:,.1f}" for size in best.ess),
-                f"{frontier.information(best):.1%}",
+                _label(entry),
+                _both(entry, lambda e: accuracy(e.measured.error) if e.measured else "none"),
+                span(entry.as_used),
+                _both(entry, lambda e: accuracy(e.evaluation.expected_error)),
+                amount(entry.evaluation.cost),
+                _both(entry, needed) if entry.kind == "conventional" else "",
             ]
         )
-    headlines = _advice(frontier)
-    if frontier.target is not None:
-        headlines.append(_verdict(frontier, frontier.target))
     footnotes = [
-        "AEER and the exact expected error are in errors per 100 classifications. Information is "
-        "the floor over the design's AEER: it holds at least that share of all there is to learn."
+        "Each design was carried out on the known values, and its rule scored on the class map. "
+        "Measured accuracy is a mean over draws, or for the optimised design over seeds.",
+        "A conventional kind shows plain means, as its users take, and in brackets our estimator. "
+        "The budget needed is that at which it does as well as the optimised design.",
     ]
-    return Findings(headlines, table, footnotes + frontier.notes)
+    return Findings(_measured_headlines(comparison), table, footnotes)
 
 
-def _advice(frontier: Frontier) -> list[str]:
-    (own, now), (budget, last) = frontier.current, frontier.points[-1]
+def needed(entry: Entry) -> str:
+    """The budget at which a conventional kind was measured to do as well as optimising."""
+    found = entry.measured or Measured([])
+    if found.needed_budget is not None:
+        return amount(float(f"{found.needed_budget:.3g}"))
+    return "" if found.needs_more_than is None else f"over {amount(round(found.needs_more_than))}"
+
+
+def _measured_headlines(comparison: Comparison) -> list[str]:
+    best = comparison.optimised
+    if (ours := best.measured) is None:
+        return []
+    problem, cost = best.evaluation.problem, best.evaluation.cost
+    reference = accuracy(comparison.reference_error or 0)
     lines = [
-        f"No budget takes AEER under {per_hundred(frontier.aeer_floor, 3)} per 100. A budget of "
-        f"{amount(own)} gives {per_hundred(now.aeer, 3)}, which is at least "
-        f"{int(100 * frontier.information(now))}% of all the information there is."
+        f"For {money(cost, problem)}, the optimised design's map was {accuracy(ours.error)} "
+        f"accurate. The rule trained on every case reaches {reference}."
     ]
-    if (enough := frontier.enough) is not None:
-        lines.append(
-            f"Consider stopping at {amount(enough.cost)}: that already buys {ENOUGH:.0%} of it, "
-            "and no further spending can cut AEER by more than "
-            f"{per_hundred(max(enough.aeer - frontier.aeer_floor, 0), 3)} per 100."
-        )
-    else:  # the floor may only be loose, so say where the curve itself flattens
-        lines.append(f"No budget searched is proved to buy {ENOUGH:.0%} of it.")
-        near = next(at for at, best in frontier.points if ENOUGH * best.aeer <= last.aeer)
-        if 2 * near <= budget:
-            lines.append(
-                f"Returns are small past {amount(near)}, which buys {ENOUGH:.0%} of the "
-                f"information that {amount(budget)} does."
-            )
-    if budget > own:
-        gain = now.expected_error - last.expected_error
-        effect = f"lowers the exact error by {per_hundred(gain)} per 100"
-        effect = effect if gain > 0 else "does not lower the exact error"
-        lines.append(f"Going from {amount(own)} to {amount(budget)} {effect}.")
+    usual = comparison.usual
+    if usual and (found := usual.measured):
+        line = f"The usual design ({usual.name}) gave {accuracy(found.error)}"
+        if found.error > ours.error and (least := found.needed_budget or found.needs_more_than):
+            rounded = money(float(f"{least:.3g}"), problem)
+            how = "about" if found.needed_budget else "over"
+            line += f", and needs {how} {rounded} to do as well"
+            if (saving := 1 - cost / least) >= 0.005:
+                line += f": optimising saves {how} {saving:.0%}"
+        lines.append(f"{line}.")
+    others = [e.as_used for e in comparison.entries if e.kind != "optimised"]
+    better = [e.name for e in others if e.measured and e.measured.error < ours.error]
+    if better:
+        lines.append(f"Here these did better than the optimised design: {'; '.join(better)}.")
     return lines
 
 
-def _verdict(frontier: Frontier, target: Target) -> str:
+def frontier_findings(frontier: Frontier) -> Findings:
+    table = [["Budget", "Accuracy", "Cost", "Observations", "AEER", "Information"]]
+    for budget, best in frontier.points:
+        table.append(
+            [
+                amount(budget) + " (now)" * (budget == frontier.current.budget),
+                accuracy(best.expected_error, 2),
+                amount(best.cost),
+                f"{len(best.design):,}",
+                per_hundred(best.aeer, 3),
+                f"{frontier.information(best):.1%}",
+            ]
+        )
+    headlines = [_would_less_do(frontier), *_limits(frontier)]
+    if frontier.target is not None:
+        headlines.append(_verdict(frontier, frontier.target))
+    now = frontier.current.evaluation
+    footnotes = [
+        f"{_AEER} Information is its floor at any budget over the design's own: the design holds "
+        "at least that share of all there is to learn.",
+        *frontier.notes,
+        now.purpose,
+        now.assumptions,
+    ]
+    return Findings(headlines, table, footnotes)
+
+
+def _against_now(other: Evaluation, now: Evaluation) -> str:
+    return (
+        f"{money(other.cost, now.problem)} gives {accuracy(other.expected_error, 2)} accuracy, "
+        f"against {accuracy(now.expected_error, 2)} for {money(now.cost, now.problem)} now"
+    )
+
+
+def _would_less_do(frontier: Frontier) -> str:
+    now = frontier.current.evaluation
+    if frontier.less is not None:
+        return f"Less would do: {_against_now(frontier.less, now)}."
+    cheaper = [best for _, best in frontier.points if best.cost < now.cost]
+    if not cheaper:
+        return "No cheaper design was found that is nearly as good."
+    half = min(cheaper, key=lambda best: abs(best.cost - now.cost / 2))
+    return f"Less would cost accuracy: {_against_now(half, now)}."
+
+
+def _limits(frontier: Frontier) -> list[str]:
+    """What more money buys, as facts: no sum above the budget is advised."""
+    (own, now), (budget, last) = frontier.current, frontier.points[-1]
+    problem, lines = now.problem, []
+    if (enough := frontier.enough) is not None and enough.cost < now.cost:
+        lines.append(
+            f"{money(enough.cost, problem)} already buys {ENOUGH:.0%} of all there is to learn."
+        )
+    if budget > own:
+        lines.append(
+            f"The highest budget searched, {money(budget, problem)}, gives "
+            f"{accuracy(last.expected_error, 2)}."
+        )
+    lines.append(
+        f"Even endless training data would give {accuracy(now.bayes_error, 2)}, and no budget "
+        f"takes AEER under {per_hundred(frontier.aeer_floor, 3)} per 100."
+    )
+    return lines
+
+
+def _verdict(frontier: Frontier, target: Goal) -> str:
+    now = frontier.current.evaluation
     asked = "an AEER" if target.figure == "aeer" else "an expected error"
     asked += f" of {100 * target.value:.6g} per 100"
     if target.evaluation is not None:
-        return f"The cheapest design found with {asked} costs {amount(target.evaluation.cost)}."
+        cost = money(target.evaluation.cost, now.problem)
+        return f"The cheapest design found with {asked} costs {cost}."
     if target.status == "not found":
-        return (
-            f"No design was found with {asked}, at any budget up to {amount(target.searched_to)}, "
-            "where the search stopped as more money was not going to reach it."
-        )
-    bayes = per_hundred(frontier.current.evaluation.bayes_error)
+        top = money(target.searched_to, now.problem)
+        return f"No design was found with {asked}, at any budget searched, up to {top}."
+    bayes = per_hundred(now.bayes_error)
     reason = "the floor" if target.figure == "aeer" else f"the Bayes error of {bayes}"
     return f"No budget buys {asked}: that is under {reason}."

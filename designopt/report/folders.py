@@ -1,23 +1,24 @@
 """The files that a comparison and a frontier leave in their folder."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
 from designopt.assess.evaluation import Evaluation
 from designopt.comparison.budgets import Frontier
-from designopt.comparison.comparing import Comparison
-from designopt.comparison.patterns import PATTERNS
+from designopt.comparison.conventional.kinds import HYPERCUBE, KINDS
+from designopt.comparison.entries import Comparison
 from designopt.files.designs import write_csv, write_design
 from designopt.files.writing import whole_file
 from designopt.report.charts import save_chart, save_comparison_maps
 from designopt.search.solve import METHODS
 
-_MADE = [*(f"optimised ({method})" for method in METHODS), *PATTERNS]
+_MADE = [*(f"optimised ({method})" for method in METHODS), *KINDS, HYPERCUBE]
 
 
 def _design_file(name: object) -> str:
-    return f"design-{'-'.join(str(name).lower().replace('(', '').replace(')', '').split())}.csv"
+    return f"design-{'-'.join(re.findall(r'[a-z0-9]+', str(name).lower()))}.csv"
 
 
 def comparison_files() -> list[str]:
@@ -38,7 +39,7 @@ def write_comparison(comparison: Comparison, folder: Path) -> None:
 
 def frontier_files(points: int) -> list[str]:
     """Every name that `write_frontier` may write."""
-    designs = [*range(1, points + 1), "enough", "target"]
+    designs = [*range(1, points + 1), "less", "enough", "target"]
     return ["frontier.csv", "frontier.json", "frontier.png", *map(_design_file, designs)]
 
 
@@ -49,6 +50,7 @@ def write_frontier(frontier: Frontier, folder: Path) -> None:
     for name, evaluation in designs.items():
         _write_design(evaluation, folder / name)
     met = frontier.target.evaluation if frontier.target else None
+    _write_design(frontier.less, folder / _design_file("less"))
     _write_design(frontier.enough, folder / _design_file("enough"))
     _write_design(met, folder / _design_file("target"))
     save_chart(frontier, folder / "frontier.png")

@@ -1,5 +1,5 @@
 import json
-from dataclasses import replace
+import threading
 
 import numpy as np
 import pytest
@@ -13,14 +13,21 @@ from designopt import (
     Problem,
     Sample,
     Sites,
+    Times,
     evaluate,
     frontier,
 )
 from designopt.files.problem.loading import load_example
 from designopt.report.findings import frontier_findings
-from tests.fieldwork import campaign
+from tests.comparison.ground import scene
+from tests.fieldwork import campaign as campaign_here
+from tests.fieldwork import crew_design
 
 QUICK = {"time_limit": 0.03}
+
+
+def campaign(**changes):
+    return campaign_here(classify="elsewhere", **changes)
 
 
 @pytest.fixture(scope="module")
@@ -48,18 +55,57 @@ def test_a_target_gets_the_cheapest_design_that_meets_it(curve):
     assert cheaper.expected_error > 0.166
 
 
-def test_it_says_when_to_stop():
-    curve = frontier(campaign(prior=0.5), [40, 150, 900], **QUICK)
+def test_it_says_first_that_less_would_do():
+    curve = frontier(campaign(prior=0.5, budget=900), [40, 150, 900], **QUICK)
+    now = curve.current.evaluation
+    assert curve.less.cost < 400
+    assert curve.less.expected_error <= now.expected_error + 0.001
     assert curve.information(curve.points[0].evaluation) < 0.9 <= curve.information(curve.enough)
-    assert curve.enough.cost < 500
-    assert f"stopping at {curve.enough.cost:.0f}" in str(frontier_findings(curve))
+    assert str(frontier_findings(curve)).startswith(f"Less would do: {curve.less.cost:.0f} gives")
 
 
-def test_under_a_loose_floor_the_curve_itself_says_when_to_stop():
-    curve = frontier(campaign(prior=0.5), [40, 450, 900], **QUICK)
-    advice = str(frontier_findings(replace(curve, aeer_floor=curve.aeer_floor / 9, enough=None)))
-    assert "Returns are small past 450" in advice
-    assert "stopping at" not in advice
+def test_no_sum_above_the_budget_is_advised():
+    curve = frontier(campaign(prior=0.5, budget=36), [26, 36, 900], **QUICK)
+    assert curve.information(curve.points[-1].evaluation) > 0.9
+    assert (curve.less, curve.enough) == (None, None)
+    assert frontier_findings(curve).headlines[0].startswith("Less would cost accuracy")
+
+
+def test_the_row_for_this_budget_is_the_given_design():
+    design = crew_design(campaign())
+    curve = frontier(campaign(), [60, 120], design=design, **QUICK)
+    assert curve.table()["aeer"][1] == curve.current.evaluation.aeer
+    assert curve.current.evaluation.aeer == evaluate(campaign(), design).aeer
+
+
+def test_many_classes_here_have_a_frontier():
+    curve = frontier(scene(), [12, 24, 48], **QUICK)
+    assert (curve.table()[["n_T1", "n_T2", "n_T3"]].sum(axis=1) == [12, 24, 48]).all()
+    assert (np.diff(curve.table()["expected_error"]) < 0).all()
+
+
+@pytest.mark.parametrize("step", [1_000, 1e6])
+def test_a_step_in_the_prices_is_climbed(step):
+    model = Correlation(Factor("exponential", 4), Factor("exponential", 0.5))
+    prices = Prices(occasion=np.array([10] + 9 * [step]))
+    samples, times = (Sample(model),) * 2, Times(np.arange(10))
+    problem = Problem(Sites.lattice(6, 6), samples, 2.0, budget=120, times=times, prices=prices)
+    curve = frontier(problem, points=3, target_aeer=0.01, time_limit=0.02)
+    assert curve.points[-1].evaluation.aeer < 0.7 * curve.current.evaluation.aeer
+    assert curve.target.status == "met"
+    assert 2 * step < curve.target.evaluation.cost < 2.2 * step
+
+
+def test_a_stop_keeps_the_budgets_searched():
+    stop = threading.Event()
+
+    def progress(step):
+        if step.endswith("of 300"):
+            stop.set()
+
+    curve = frontier(campaign(), [100, 120, 300, 900], progress=progress, stop=stop, **QUICK)
+    assert curve.interrupted
+    assert [budget for budget, _ in curve.points] == [100, 120]
 
 
 @pytest.mark.parametrize(

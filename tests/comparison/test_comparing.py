@@ -1,4 +1,5 @@
 import json
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -15,11 +16,13 @@ from designopt import (
     compare,
     evaluate,
 )
+from designopt.comparison.comparing import usual_design
+from designopt.comparison.conventional.kinds import KINDS
 from designopt.comparison.ladder import Ladder, Searcher
-from designopt.comparison.patterns import PATTERNS
 from designopt.files.problem.loading import load_example
 from designopt.search.result import Result
-from tests.fieldwork import campaign, crew_design, with_counts
+from tests.comparison.ground import scene
+from tests.fieldwork import campaign, crew_design, variants, with_counts
 
 QUICK = {"draws": 5, "time_limit": 0.03}
 
@@ -34,7 +37,7 @@ def compared():
 
 def test_every_kind_is_there_from_best_to_worst(compared):
     methods = {f"optimised ({method})" for method in ("auto", "greedy", "anneal", "optuna")}
-    assert {e.name for e in compared.entries} == {*PATTERNS, *methods, "mine", "greedy for data"}
+    assert {e.name for e in compared.entries} == {*KINDS, *methods, "mine", "greedy for data"}
     assert compared.entries[0].kind == "optimised"
     assert np.diff(compared.table()["aeer"]).min() > -1e-9
     json.dumps(compared.as_dict(), allow_nan=False)
@@ -55,13 +58,49 @@ def test_a_sound_design_that_is_as_good_stands_behind_each_equal_budget(compared
         assert not match.broken
         assert match.aeer <= entry.evaluation.aeer * (1 + 1e-9)
     savings = {entry.name: entry.saving for entry in compared.entries}
-    assert savings["simple random"] > max(savings["maximin"], 0.2)
+    assert savings["random, by area"] > max(savings["k-means coverage"], 0.1)
+
+
+def test_conventional_designs_are_also_scored_with_plain_means(compared):
+    for entry in compared.entries:
+        plain = entry.plain.evaluation
+        assert plain.aeer == pytest.approx(evaluate(campaign(), plain.design).plain.aeer)
+        assert plain.aeer >= entry.evaluation.aeer * (1 - 1e-9)
+    assert compared.usual.evaluation.aeer > compared.optimised.evaluation.aeer
+    assert compared.usual.match.aeer <= compared.usual.evaluation.aeer
+
+
+def test_many_classes_have_a_column_each_and_the_given_design_stands_for_the_searches():
+    design = usual_design(evaluate(scene(), Design([0, 1, 2] * 8, scene().sites.xy[:24], [0] * 24)))
+    assert design.n == (12, 8, 4)
+    comparison = compare(scene(), optimised=design.design, draws=2, time_limit=0.01)
+    assert [e.name for e in comparison.entries if e.kind == "optimised"] == ["this design"]
+    assert comparison.table().set_index("name").loc["GRTS", "n_T3"] == 4
+
+
+def test_existing_data_alone_get_a_row():
+    old = variants()["existing"]
+    comparison = compare(old, draws=1, time_limit=0.01)
+    (row,) = (entry for entry in comparison.entries if entry.name == "no new observations")
+    assert (row.evaluation.cost, row.evaluation.aeer) == (0, evaluate(old, Design.empty()).aeer)
+
+
+def test_a_stop_keeps_what_is_finished():
+    stop = threading.Event()
+
+    def progress(step):
+        if "GRTS" in step:
+            stop.set()
+
+    comparison = compare(campaign(), progress=progress, stop=stop, **QUICK)
+    assert comparison.interrupted
+    assert [entry.kind for entry in comparison.entries] == 4 * ["optimised"] + 2 * ["conventional"]
 
 
 def test_exact_counts_hold_for_the_designs_and_give_way_for_the_equal_budget():
     comparison = compare(load_example("paper"), **QUICK)
     assert {entry.evaluation.n for entry in comparison.entries} == {(24, 33)}
-    random = next(entry for entry in comparison.entries if entry.name == "simple random")
+    random = next(entry for entry in comparison.entries if entry.name == "random, by area")
     assert random.match.counts["n_times"] == [3, 3]
     assert random.equal_budget == len(random.match.design) < 40
     assert "n_sites" in comparison.notes[0]

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ class Scheme(NamedTuple):
 
     dates: int  # evenly spaced
     visits: float  # to each site; fewer than the dates makes a rotating panel
-    share: float  # T1's, of the observations
+    shares: tuple[float, ...]  # each sample's, of the observations
     staggered: bool = False  # the samples take dates in turn, to ease a cap on each occasion
 
 
@@ -37,14 +37,18 @@ class Allotment(NamedTuple):
         return slot % self.sites, np.array(self.dates, int)[slot * len(self.dates) // len(slot)]
 
 
+Shapes = tuple[Allotment, ...]
+
+
 class Sizer:
     """Sizes plans at mean prices, for sites drawn from the given pools."""
 
     def __init__(self, problem: Problem, pools: list[Ints]) -> None:
         self.problem = problem
         self._room = [len(pool) for pool in pools]
-        self._needed = [2 - len(problem.training(Design.empty(), index).rows) for index in (0, 1)]
-        self._all_room = len(np.union1d(*pools))
+        samples = range(len(pools))
+        self._needed = [2 - len(problem.training(Design.empty(), index).rows) for index in samples]
+        self._all_room = len(np.unique(np.concatenate(pools)))
         observation, site, self._occasion, self._surcharge = problem.prices.spread(
             len(problem.samples), len(problem.sites), len(problem.times)
         )
@@ -54,37 +58,36 @@ class Sizer:
         ]
         # Fitting each draw to the budget asks about the same few sizes again and again.
         self.shapes, self.cost = cache(self._shapes), cache(self._cost)
-        self._calendars = cache(lambda plan: (self._calendar(0, plan), self._calendar(1, plan)))
+        self._calendars = cache(lambda plan: [self._calendar(index, plan) for index in samples])
 
-    def _shapes(self, plan: Scheme, money: float) -> tuple[Allotment, Allotment] | None:
+    def _shapes(self, plan: Scheme, money: float) -> Shapes | None:
         """The largest design of this plan that the money buys, if it buys any."""
         calendars = self._calendars(plan)
 
-        def sized(first: float, second: float) -> tuple[Allotment, Allotment]:
-            return (
-                self._shape(0, calendars[0], plan.visits, round(first)),
-                self._shape(1, calendars[1], plan.visits, round(second)),
+        def sized(wishes: Sequence[float]) -> Shapes:
+            return tuple(
+                self._shape(index, calendars[index], plan.visits, int(wish))
+                for index, wish in enumerate(wishes)
             )
 
-        def largest(
-            grown: Callable[[int], tuple[Allotment, Allotment]],
-        ) -> tuple[Allotment, Allotment]:
-            def too_much(size: int) -> bool:
-                return not self._fits(grown(size), money)
+        def too_much(total: int) -> bool:
+            return not self._fits(sized([total * share for share in plan.shares]), money)
 
-            bound = 1
-            while bound < MAX_OBSERVATIONS and not too_much(bound):
-                bound *= 4
-            return grown(bisect_left(range(bound), True, 1, key=too_much) - 1)
-
-        if not self._fits(sized(0, 0), money):
+        if too_much(0):
             return None
-        one, two = largest(lambda size: sized(size * plan.share, size * (1 - plan.share)))
-        # What rounding or one sample's cap leaves over goes to whichever can still use it.
-        _, two = largest(lambda more: sized(one.observations, two.observations + more))
-        return largest(lambda more: sized(one.observations + more, two.observations))
+        bound = 1
+        while bound < MAX_OBSERVATIONS and not too_much(bound):
+            bound *= 4
+        total = bisect_left(range(bound), True, 1, key=too_much) - 1
+        wishes = total * np.array(plan.shares)
+        sizes = np.array([shape.observations for shape in sized(wishes.tolist())])
+        # What rounding down leaves over goes to the samples that it cost most.
+        for step in np.eye(len(sizes), dtype=int)[np.argsort(sizes - wishes, kind="stable")]:
+            if self._fits(sized(sizes + step), money):
+                sizes += step
+        return sized(sizes.tolist())
 
-    def _cost(self, shapes: tuple[Allotment, Allotment]) -> float:
+    def _cost(self, shapes: Shapes) -> float:
         """At mean prices, and without travel; infinite for shapes that pass a cap."""
         if (
             sum(shape.observations for shape in shapes) > MAX_OBSERVATIONS
@@ -104,7 +107,7 @@ class Sizer:
             + self._surcharge @ load
         )
 
-    def _fits(self, shapes: tuple[Allotment, Allotment], money: float) -> bool:
+    def _fits(self, shapes: Shapes, money: float) -> bool:
         return (cost := self.cost(shapes)) < math.inf and affordable(cost, money)
 
     def _calendar(self, index: int, plan: Scheme) -> tuple[int, ...]:
@@ -114,7 +117,8 @@ class Sizer:
         count, dates = plan.dates, np.flatnonzero(problem.open_times.any(0))
         if plan.staggered:
             count = sample.n_times or count
-            shared = _evenly(problem.times.values, dates, 2 * count)[index::2]
+            turns = len(problem.samples)
+            shared = _evenly(problem.times.values, dates, turns * count)[index::turns]
         else:
             shared = _evenly(problem.times.values, dates, count)
         shared = shared[own[shared]]

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from designopt.comparison.patterns import Pattern
+from designopt.comparison.conventional.kinds import Kind, Pool
 from designopt.model.arrays import Floats, Ints, Mask
 from designopt.model.problem import Problem
 
@@ -18,7 +18,7 @@ def _taken(problem: Problem, index: int) -> Ints:
 
 
 class Placer:
-    """Draws both samples' sites. The same pattern, counts and draw give the same sites."""
+    """Draws all the samples' sites. The same kind, counts and draw give the same sites."""
 
     def __init__(self, problem: Problem, size: int, seed: int) -> None:
         """`size` is about the most sites that a design will need."""
@@ -35,24 +35,24 @@ class Placer:
                 pool = rng.choice(pool, most, replace=False)
             self.pools.append(np.union1d(pool, np.array(sample.required, np.int64)))
             self.may_repeat |= bool(np.isin(taken, self.pools[-1]).any())
-        self._sites = np.union1d(*self.pools)
+        self._sites = np.unique(np.concatenate(self.pools))
         self._points = problem.sites.frame.measure(problem.sites.xy[self._sites])
         self._members = [np.searchsorted(self._sites, pool) for pool in self.pools]
         self._trees = [KDTree(self._points[members, :2]) for members in self._members]
         self._everyone = KDTree(self._points)
-        self._places: dict[tuple[Pattern, int, int, int], Floats] = {}
+        self._offered = [
+            Pool(pool, tree.data) for pool, tree in zip(self.pools, self._trees, strict=True)
+        ]
 
-    def sites(self, pattern: Pattern, counts: tuple[int, int], draw: int) -> list[Ints] | None:
+    def sites(self, kind: Kind, counts: list[int], draw: int) -> list[Ints] | None:
         """Each sample's sites, or None where the rules leave no room for so many."""
+        if any(count > len(pool) for count, pool in zip(counts, self.pools, strict=True)):
+            return None
         free = np.ones(len(self._sites), bool)
-        chosen: list[list[int]] = [[], []]
+        chosen: list[list[int]] = [[] for _ in counts]
         wishes = []
-        for index, count in enumerate(counts):
-            if count > len(self.pools[index]):
-                return None
-            if not count:
-                continue
-            places = self._pattern(pattern, index, count, draw)
+        rng = np.random.default_rng([self.seed, draw])
+        for index, places in enumerate(kind.places(self._offered, counts, rng)):
             for site in np.searchsorted(self._sites, self.problem.samples[index].required):
                 # A site that must be used stands in for the nearest place of the pattern.
                 gaps = np.linalg.norm(places - self._points[site, :2], axis=1)
@@ -63,20 +63,12 @@ class Placer:
                 (turn / len(places), index, site, places[turn])
                 for turn, site in enumerate(nearest.tolist())
             ]
-        # The samples take turns, so that neither gets first pick of all the shared ground.
+        # The samples take turns, so that none gets first pick of all the shared ground.
         for _, index, site, place in sorted(wishes, key=lambda wish: wish[:2]):
             if not free[site] and (site := self._nearest_free(index, place, free)) < 0:
                 return None
             chosen[index].append(self._take(site, free))
         return [self._sites[np.array(own, np.int64)] for own in chosen]
-
-    def _pattern(self, pattern: Pattern, index: int, count: int, draw: int) -> Floats:
-        key = pattern, index, count, draw
-        if key not in self._places:
-            rng = np.random.default_rng([self.seed, index, draw])
-            points = self._trees[index].data
-            self._places[key] = pattern(points, count, rng)
-        return self._places[key]
 
     def _take(self, site: int, free: Mask) -> int:
         free[site] = False

@@ -5,40 +5,18 @@ distinct nor candidates: `placing` moves each to the nearest candidate that the 
 """
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 from numpy.random import Generator
 from scipy.spatial import KDTree
 
-from designopt.model.arrays import Floats, Ints
-
-Pattern = Callable[[Floats, int, Generator], Floats]
+from designopt.mapping.grts import grts
+from designopt.model.arrays import Floats
 
 
 def simple_random(points: Floats, count: int, rng: Generator) -> Floats:
     """A larger sample of one draw holds the smaller ones, so sizes compare with little noise."""
     return points[rng.permutation(len(points))[:count]]
-
-
-def stratified_random(points: Floats, count: int, rng: Generator) -> Floats:
-    """One random site in each of `count` compact blocks that hold equally many candidates."""
-    return points[[rng.choice(block) for block in _blocks(points, count)]]
-
-
-def _blocks(points: Floats, count: int) -> list[Ints]:
-    """Strips across the longer side, each cut into near-square blocks."""
-    sides = np.ptp(points, axis=0)
-    long = int(sides.argmax())
-    slender = sides[long] / sides[1 - long] if sides[1 - long] else count
-    strips = int(np.clip(round(math.sqrt(count * slender)), 1, count))
-    order = np.argsort(points[:, long], kind="stable")
-    cuts = np.arange(count + 1) * len(points) // count
-    firsts = np.arange(strips + 1) * count // strips
-    for start, stop in zip(cuts[firsts[:-1]], cuts[firsts[1:]], strict=True):
-        strip = order[start:stop]
-        order[start:stop] = strip[np.argsort(points[strip, 1 - long], kind="stable")]
-    return np.split(order, cuts[1:-1])
 
 
 def regular_grid(points: Floats, count: int, rng: Generator) -> Floats:
@@ -68,10 +46,11 @@ def regular_grid(points: Floats, count: int, rng: Generator) -> Floats:
 def coverage(points: Floats, count: int, rng: Generator) -> Floats:
     """The centres of k-means clusters of the candidates.
 
-    SciPy's k-means measures every point against every centre, which a tree makes needless.
+    They start from a GRTS sample, which ends in tighter clusters than a random one. SciPy's k-means
+    measures every point against every centre, which a tree makes needless.
     """
-    some = simple_random(points, max(1_000, 12 * count), rng)
-    centres = stratified_random(some, count, rng)
+    some = simple_random(points, max(1_000, 30 * count), rng)
+    centres = spatially_balanced(some, count, rng)
     for _ in range(15 if count < 1_000 else 5):
         cluster = KDTree(centres).query(some)[1]
         sizes = np.bincount(cluster, minlength=count)
@@ -82,21 +61,7 @@ def coverage(points: Floats, count: int, rng: Generator) -> Floats:
 
 
 def spatially_balanced(points: Floats, count: int, rng: Generator) -> Floats:
-    """Generalised random-tessellation stratified (GRTS) sampling.
-
-    A systematic sample along a quadtree, in which every cell's quarters come in random order.
-    """
-    levels = min(math.ceil(math.log(count, 4)) + 3, 9)
-    unit = (points - points.min(axis=0)) / (np.ptp(points, axis=0).max() or 1.0)
-    column, row = np.minimum(unit * 2**levels, 2**levels - 1).astype(np.int64).T
-    address = np.zeros(len(points), np.int64)
-    for level in range(levels):
-        shift = levels - 1 - level
-        quarter = 2 * (column >> shift & 1) + (row >> shift & 1)
-        shuffles = rng.random((4**level, 4)).argsort(axis=1)
-        address = 4 * address + shuffles[address, quarter]
-    line = np.argsort(address + rng.random(len(points)))
-    return points[line[((np.arange(count) + rng.random()) * len(points) / count).astype(int)]]
+    return points[grts(points, count, rng)]
 
 
 def maximin(points: Floats, count: int, rng: Generator) -> Floats:
@@ -113,24 +78,3 @@ def maximin(points: Floats, count: int, rng: Generator) -> Floats:
         np.minimum(gap[near], (x[near] - x[last]) ** 2 + (y[near] - y[last]) ** 2, out=gap[near])
         chosen.append(int(gap.argmax()))
     return points[chosen]
-
-
-def latin_hypercube(points: Floats, count: int, rng: Generator) -> Floats:
-    """One site in each of `count` equally likely bands of x, and in each such band of y.
-
-    The bands are paired as the ranks of a random sample are, so the sites follow a bent region.
-    """
-    ranks = simple_random(points, count, rng) + 1e-9 * np.ptp(points) * rng.random((count, 2))
-    shares = (ranks.argsort(axis=0).argsort(axis=0) + rng.random((count, 2))) / count
-    return np.take_along_axis(np.sort(points, axis=0), (shares * len(points)).astype(int), axis=0)
-
-
-PATTERNS: dict[str, Pattern] = {
-    "simple random": simple_random,
-    "stratified random": stratified_random,
-    "regular grid": regular_grid,
-    "k-means coverage": coverage,
-    "spatially balanced": spatially_balanced,
-    "maximin": maximin,
-    "Latin hypercube": latin_hypercube,
-}
