@@ -72,14 +72,31 @@ def shrink(covariance: Floats, freedom: float) -> Floats:
     That is Schäfer and Strimmer's (2005) intensity, with the Gaussian variance of a correlation.
     It keeps the rule from leaning on contrasts between features that only seem to be steady.
     """
-    variances = np.einsum("...ii->...i", covariance)
+    spread = np.sqrt(np.einsum("...ii->...i", covariance))
     apart = 1 - np.eye(covariance.shape[-1])
-    squares = covariance**2 / (variances[..., None] * variances[..., None, :])
-    # The second-order term keeps the result invertible where a correlation comes out as 1.
-    noise = (apart * ((1 - squares) ** 2 / freedom + 1 / freedom**2)).sum((-2, -1), keepdims=True)
-    whole = (apart * squares).sum((-2, -1), keepdims=True)
+    sizes = np.minimum(np.abs(covariance) / spread[..., None] / spread[..., None, :], 1)
+    noise = (apart * (1 - sizes**2) ** 2 / freedom).sum((-2, -1), keepdims=True)
+    whole = (apart * sizes**2).sum((-2, -1), keepdims=True)
     intensity = np.divide(noise, whole, out=np.ones_like(whole), where=noise < whole)
-    return covariance * (1 - intensity * apart)
+    intensities = np.minimum(intensity, _plausible_intensities(sizes, freedom))
+    # The least intensity keeps the result invertible where a correlation comes out as 1.
+    return covariance * (1 - apart * np.maximum(intensities, 1 / freedom**2))
+
+
+def _plausible_intensities(sizes: Floats, freedom: float) -> Floats:
+    """The share of each correlation that lies within two standard errors of it, by Fisher's z.
+
+    Without this limit, many unrelated features would wash out a close pair's telling contrast.
+    """
+    step = np.tanh(2 / np.sqrt(freedom - 2)) if freedom > 2 else 1.0
+    shares, firm = np.ones_like(sizes), sizes > step
+    shares[firm] = 1 - (1 - step / sizes[firm]) / (1 - step * sizes[firm])
+    # Features that a chain of close pairs links count as close. One less the shares is then a
+    # correlation matrix itself, so the covariance stays positive definite (Schur's theorem).
+    for link in range(sizes.shape[-1]):
+        chained = np.maximum(shares[..., link, None], shares[..., None, link, :])
+        np.minimum(shares, chained, out=shares)
+    return shares
 
 
 def estimate(

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from designopt.assess.estimates import estimate, linear_rule, summarise
+from designopt.assess.estimates import estimate, linear_rule, shrink, summarise
 
 
 def summaries(samples):
@@ -63,3 +63,23 @@ def test_shrinking_costs_little_where_it_is_not_needed_and_helps_where_it_is(
     )
     ours, usual = (np.mean(rule.scores(cases).argmax(axis=-1) != truth) for rule in rules)
     assert ours < most * usual
+
+
+def test_unrelated_features_do_not_wash_out_a_close_pairs_contrast():
+    values = np.random.default_rng(0).normal(size=(4, 20, 50, 8))
+    values[..., 1] = values[..., 0] + 0.1 * values[..., 1]
+    covariance, contrast = (
+        estimate(summaries(values), np.ones(4), here=True)[1],
+        np.eye(8)[0] - np.eye(8)[1],
+    )
+    assert 0.01 < np.median(contrast @ covariance @ contrast) < 0.02
+
+
+def test_shrinking_keeps_any_covariance_positive_definite():
+    random = np.random.default_rng(0)
+    for freedom in 1, 3, 6, 40:
+        mixing = random.normal(size=(200, 12, 12)) ** 5  # some features all but repeat others
+        residuals = random.normal(size=(200, freedom, 12)) @ mixing
+        residuals /= np.linalg.norm(residuals, axis=1, keepdims=True)
+        shrunk = shrink(residuals.transpose(0, 2, 1) @ residuals, freedom)
+        assert np.linalg.eigvalsh(shrunk).min() > 0.99 / freedom**2
