@@ -206,8 +206,9 @@ class Ladder:
     def search(self, budget: float) -> None:
         near = min(self.rungs, key=lambda rung: abs(rung.cost - budget) / (rung.cost + budget or 1))
         problem = at_budget(self.problem, budget)
-        self.rungs.append(self.searcher.search(problem, start=near.design))
-        self.searcher.heed()  # the design counts, but a search cut short does not settle a budget
+        self.rungs.append(found := self.searcher.search(problem, start=near.design))
+        if found.interrupted:  # its design counts, but it does not settle this budget
+            raise KeyboardInterrupt
         self.searched.append(budget)
 
     def climb(self, budget: float) -> bool:
