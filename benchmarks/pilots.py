@@ -1,28 +1,26 @@
 """How well, and how fast, pilots are fitted.
 
-    python -m benchmarks.pilots [DATA] [--pilots 200] [--only coverage|speed|replay]
+    python -m benchmarks.pilots [DATA] [--pilots 100] [--only coverage|terms|speed|large]
 
-Coverage and one timing use simulated pilots. The rest needs a DATA folder with meuse/samples.csv,
-irish_wind/{stations,daily_knots}.csv and de_pm10/{stations,daily}.csv: R's sp and gstat data sets.
+`coverage`, `terms` and `large` use simulated pilots. `speed` needs a DATA folder with meuse/,
+irish_wind/ and de_pm10/, from R's sp and gstat, and the class maps and imagery of scenes/.
 """
 
 import argparse
-import tempfile
+import resource
 import time
-import tomllib
 from collections import defaultdict
-from operator import attrgetter
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-import designopt
-from designopt import Correlation, Factor, fit_pilot
+from benchmarks.promises import german_pm10
+from designopt import Correlation, Factor, Term, fit_pilot, fit_rasters
 
 MEANS, SIGMA = (12.4, 10.0), 2.0
-COLUMNS = "delta", "sigma", "T1.mean", "T1.space.range", "T1.time.range", "T1.nugget"
-COLUMNS += ("T1.site_effect",)
+SCENES = "indian-pines", "north-carolina", "zion"
 
 
 def exponential(space, nugget, time=None, site_effect=0.0):
@@ -30,22 +28,26 @@ def exponential(space, nugget, time=None, site_effect=0.0):
     return Correlation(Factor("exponential", space), in_time, nugget, site_effect)
 
 
+def plus(model, share, space=None, time=None, period=None):
+    in_time = Factor("periodic", period) if period else time and Factor("exponential", time)
+    return replace(model, terms=(Term(share, space and Factor("exponential", space), in_time),))
+
+
 # name: the truth, sites a class in a square of 100, times, and the options of the fit
 SHARED = {"model": "exponential", "shared": True}
-CASES = {
+STATIONS = exponential(15, 0.1, 3)
+COVERAGE = {
     "70 sites, range 12, shared": (exponential(12, 0.15), 70, 1, SHARED),
     "50 sites, range 40, per class": (exponential(40, 0.1), 50, 1, {"model": "exponential"}),
     "20 sites, range 20, shared": (exponential(20, 0.2), 20, 1, SHARED),
-    "70 sites, range 12, family chosen": (exponential(12, 0.15), 70, 1, {"shared": True}),
-    "8 stations x 60 times, gaps": (exponential(30, 0.1, 3, 0.15), 8, 60, SHARED),
-    "1,200 sites, range 10, shared": (exponential(10, 0.2), 1200, 1, SHARED),
+    "8 stations x 40 times, gaps": (exponential(30, 0.1, 3, 0.15), 8, 40, SHARED),
 }
-WIND = {"value": "wind", "label": "setting=coastal", "time": "date", "crs": "EPSG:4326"}
-SETTINGS = "coastal", "inland"
-# days (None: the times that `fit` writes), budget (10 a station and 1 an observation), and a change
-CAMPAIGNS = [(days, budget, "") for days in (None, 365, 90) for budget in (100, 200)]
-CAMPAIGNS += [(90, 100, "seasons removed"), (90, 200, "seasons removed")]
-CAMPAIGNS += [(365, 100, "no site effect"), (90, 200, "no site effect")]
+TERMS = {
+    "nested": (plus(exponential(1.5, 0.05), 0.35, space=20), 800, 1, SHARED),
+    "date_effect": (replace(STATIONS, date_effect=0.25), 12, 30, SHARED),
+    "cycle": (plus(STATIONS, 0.25, period=13), 5, 70, SHARED),
+    "pattern": (plus(STATIONS, 0.35, space=25), 40, 8, SHARED),
+}
 
 
 def simulated_pilot(model, sites, times, random):
@@ -59,157 +61,129 @@ def simulated_pilot(model, sites, times, random):
     return pd.concat(parts).sample(frac=0.85 if times > 1 else 1, random_state=random)
 
 
-def coverage(pilots):
-    print("Share of 95% intervals that hold the truth; last, of checks that raise a false alarm")
-    print(
-        f"{'':36}{'pilots':>7}", *(f"{key.removeprefix('T1.'):>11}" for key in COLUMNS), " alarms"
-    )
-    for name, (model, sites, times, options) in CASES.items():
+def truths(model, term):
+    """The true parameters under the keys of a fit's intervals."""
+    found = {"space.range": model.space.range, "nugget": model.nugget}
+    found |= {"time.range": model.time.range} if model.time else {}
+    found |= {
+        key: share for key in ("site_effect", "date_effect") if (share := getattr(model, key))
+    }
+    for own in model.terms:
+        found[f"{term}.share"] = own.share
+        found |= {f"{term}.space.range": own.space.range} if own.space else {}
+        found |= {f"{term}.period": own.time.range} if own.time else {}
+    classes = {"delta": (MEANS[0] - MEANS[1]) / SIGMA, "sigma": SIGMA, "T1.mean": MEANS[0]}
+    return classes | {f"T1.{key}": value for key, value in found.items()}
+
+
+def coverage(cases, pilots):
+    """Shares: of the 95% intervals that hold the truth, and of terms and alarms."""
+    for name, (model, sites, times, options) in cases.items():
         random, hits = np.random.default_rng(0), defaultdict(list)
-        known = {"delta": (MEANS[0] - MEANS[1]) / SIGMA, "sigma": SIGMA, "T1.mean": MEANS[0]}
-        count = pilots if sites * times < 200 else max(pilots // 2, 1)
-        for _ in range(count):
+        known = truths(model, name)
+        for _ in range(pilots):
             frame = simulated_pilot(model, sites, times, random)
-            fit = fit_pilot(frame, "z", "kind=0", time="t", crs="planar", **options)
-            for key in set(COLUMNS) & set(fit.intervals):
-                if "range" not in key or "model" in options:  # families' ranges differ in meaning
-                    truth = known.get(key) or attrgetter(key.removeprefix("T1."))(model)
-                    hits[key].append(fit.intervals[key][0] <= truth <= fit.intervals[key][1])
+            asked = {"time": "t", "crs": "planar", "classify": "elsewhere"} | options
+            fit = fit_pilot(frame, "z", "kind=0", **asked)
+            terms = set(fit.families[0].terms)
+            hits["found"].append(name not in TERMS or name in terms)
+            hits["needless terms"].append(bool(terms - {name, "site_effect"}))
             hits["alarms"] += [check.contradicted for check in fit.assumptions.values()]
-        shares = [f"{np.mean(hits[key]):.3f}" if hits[key] else "" for key in (*COLUMNS, "alarms")]
-        print(f"{name:36}{count:7}", *(f"{share:>11}" for share in shares), flush=True)
+            for key in (key for key in known if key in fit.intervals and hits["found"][-1]):
+                hits[key].append(fit.intervals[key][0] <= known[key] <= fit.intervals[key][1])
+        shares = (f"{key.removeprefix('T1.')} {np.mean(own):.2f}" for key, own in hits.items())
+        print(f"{name}, {pilots} pilots:", ", ".join(shares), flush=True)
 
 
-def scattered_pilot(size=30_000, waves=2000):
-    """An exponential field of range 30 and nugget 0.2, as a sum of random waves."""
+def among_cases(pilots):
+    """The same for the default setting, with 40 of each class's 400 candidates as the pilot."""
+    random, hits = np.random.default_rng(0), defaultdict(list)
+    for _ in range(pilots):
+        ground = simulated_pilot(exponential(12, 0.15), 400, 1, random)
+        means, spreads = (ground.groupby("kind").z.agg(each) for each in ("mean", "var"))
+        sigma = spreads.mean() ** 0.5
+        known = {"delta": abs(means[0] - means[1]) / sigma, "sigma": sigma, "T1.mean": means[0]}
+        pilot = ground.groupby("kind").head(40)
+        fit = fit_pilot(pilot, "z", "kind=0", sites=ground, crs="planar", **SHARED)
+        for key, truth in known.items():
+            hits[key].append(fit.intervals[key][0] <= truth <= fit.intervals[key][1])
+    shares = (f"{key.removeprefix('T1.')} {np.mean(own):.2f}" for key, own in hits.items())
+    print(f"among the cases, {pilots} pilots:", ", ".join(shares), flush=True)
+
+
+def irregular_pilot(sites, size=300_000, waves=300):
+    """Random visits to sites in a square of 1,000, over 1,000 days, as a sum of random waves.
+
+    The ranges are 30 and 10, and the nugget is 0.2.
+    """
     random = np.random.default_rng(0)
-    xy = random.uniform(0, 1000, (size, 2))
-    numbers = random.standard_normal((waves, 2)) / np.abs(random.standard_normal((waves, 1))) / 30
-    field = sum(np.cos(xy @ number + random.uniform(0, 2 * np.pi)) for number in numbers)
-    z = np.sqrt(1.6 / waves) * field + np.sqrt(0.2) * random.standard_normal(size)
-    east = xy[:, 0] > 500
-    return pd.DataFrame({"x": xy[:, 0], "y": xy[:, 1], "z": z + east, "east": east.astype(int)})
+    xy = random.uniform(0, 1000, (sites, 2))[random.permutation(size) % sites]
+    when = random.uniform(0, 1000, size)
+    z = np.sqrt(0.2) * random.standard_normal(size) + (east := xy[:, 0] > 500)
+    for _ in range(waves):
+        number = random.standard_normal(2) / abs(random.standard_normal()) / 30
+        phase = xy @ number + when * random.standard_cauchy() / 10 + random.uniform(0, 2 * np.pi)
+        z += np.sqrt(1.6 / waves) * np.cos(phase)
+    return pd.DataFrame({"x": xy[:, 0], "y": xy[:, 1], "t": when, "z": z, "east": east.astype(int)})
 
 
-def irish_wind(data):
-    days = pd.read_csv(data / "irish_wind/daily_knots.csv")
-    stations = pd.read_csv(data / "irish_wind/stations.csv")[["code", "lon", "lat", "setting"]]
-    return days.melt("date", var_name="code", value_name="wind").merge(stations)
+def timed(name, fitter, *arguments, **options):
+    clock, processor = time.perf_counter(), time.process_time()
+    fit = fitter(*arguments, **options)
+    print(
+        f"{name}: {len(fit.pilot):,} values, {time.perf_counter() - clock:.1f} s "
+        f"({time.process_time() - processor:.1f} s CPU), "
+        f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB at most so far",
+        flush=True,
+    )
+    return fit
+
+
+def large():
+    for sites in 300_000, 2000, 200:
+        fit = timed(f"{sites:,} sites", fit_pilot, irregular_pilot(sites), "z", "east=1", time="t")
+        keys = "T1.space.range", "T1.time.range", "T1.nugget"
+        print("   ", fit.model, *(f"{key} {fit.estimates[key]:.3g}" for key in keys))
 
 
 def speed(data):
-    jobs = {"30,000 scattered sites": (scattered_pilot(), {"value": "z", "label": "east=1"})}
-    if data:
-        zinc = {"value": "zinc", "label": "ffreq=1", "log": True}
-        pm10 = pd.read_csv(data / "de_pm10/daily.csv")
-        pm10 = pm10.merge(pd.read_csv(data / "de_pm10/stations.csv"))
-        pm10 = pm10.assign(root=np.sqrt(pm10.pm10), high=pm10.altitude_m > 300)
-        jobs |= {
-            "Meuse, exponential, shared": (data / "meuse/samples.csv", zinc | SHARED),
-            "Meuse": (data / "meuse/samples.csv", zinc),
-            "Irish wind": (irish_wind(data), WIND),
-            "German PM10": (pm10, {"value": "root", "label": "high=True", "time": "date"}),
-        }
-    for name, (source, options) in jobs.items():
-        clock, processor = time.perf_counter(), time.process_time()
-        fit = fit_pilot(source, **options)
-        print(
-            f"{name:28}{len(fit.pilot):7,} values {time.perf_counter() - clock:5.1f} s "
-            f"({time.process_time() - processor:.1f} s CPU)  Delta {fit.delta:.2f}, range "
-            f"{fit.correlations[0].space.range:,.0f}, {fit.model}",
-            flush=True,
-        )
-
-
-def delivered(result, record, index, resamples=4000):
-    """A class's variance over the mean squared error of its estimated mean.
-
-    The design is carried out from every day of the record. Returns that size, the ends of its 95%
-    interval, and the size if the truth is taken to be the plain average of the record.
-
-    That last one flatters: a design holds up to all of the stations that make the average, and
-    its few lasting offsets are one draw, however many days it is replayed. So the size proper
-    takes the error in time from the replay, and that of the stations from their means' variance.
-    """
-    series = record[record.setting == SETTINGS[index]].pivot(
-        index="date", columns=["lon", "lat"], values="wind"
-    )
-    values, rows = series.to_numpy(), result.design.sample == index
-    station = series.columns.get_indexer(list(map(tuple, result.design.xy[rows])))
-    days = np.rint(result.problem.times.values).astype(int)
-    day, weights = np.rint(result.design.time[rows]).astype(int) - days[0], result.weights[rows]
-    starts = np.arange(len(values) - np.ptp(days))[:, None]
-    estimates, levels = values[starts + day, station] @ weights, values.mean(axis=0)
-    in_time = (estimates - levels[station] @ weights) ** 2
-    lasting = levels.var(ddof=1) * np.sum(np.bincount(station, weights) ** 2)
-    random, freedom = np.random.default_rng(0), len(levels) - 1
-    years = [year.mean() for year in np.array_split(in_time, round(len(in_time) / 365))]
-    errors = random.choice(years, (resamples, len(years))).mean(axis=1)
-    errors += lasting * freedom / random.chisquare(freedom, resamples)
-    plain = np.mean((estimates - values.mean()) ** 2)
-    squares = [in_time.mean() + lasting, *np.quantile(errors, [0.975, 0.025]), plain]
-    return values.var() / np.array(squares)
-
-
-def plan(fit, days, budget, site_effect):
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "problem.toml"
-        designopt.write_problem(fit, path)
-        keys = tomllib.loads(path.read_text(encoding="utf-8"))
-        keys["times"] |= {"step": 1, "count": days} if days else {}
-        keys |= {"budget": budget, "cost": {"observation": 1, "site": 10}}
-        for case in [] if site_effect else [keys, *keys["scenario"]]:
-            for sample in case["T1"], case["T2"]:
-                sample["nugget"] += sample.pop("site_effect")
-        return designopt.solve(designopt.load_problem(keys, folder=folder))
-
-
-def without_seasons(wind, known):
-    """The record less each class's yearly sine wave, as fitted to the `known` rows alone."""
-    angles = 2 * np.pi * pd.to_datetime(wind.date).dt.day_of_year.to_numpy() / 365.25
-    waves, values = np.column_stack([np.cos(angles), np.sin(angles)]), wind.wind.to_numpy().copy()
-    for setting in SETTINGS:
-        own = (wind.setting == setting).to_numpy()
-        seen = own & known.to_numpy()
-        values[own] -= waves[own] @ np.linalg.lstsq(waves[seen], values[seen])[0]
-    return wind.assign(wind=values)
-
-
-def replay(data):
-    print("Irish wind, coastal and inland: designs planned on one half and replayed on the other")
-    print("| Fitted on | Days | Budget | Change | Stations | Promised | Delivered (95%) | Plain |")
-    wind = irish_wind(data)
-    for name, half in ("1961-69", wind.date < "1970"), ("1970-78", wind.date >= "1970"):
-        records = wind, without_seasons(wind, half)
-        fitted = [(record, fit_pilot(record[half], **WIND)) for record in records]
-        for days, budget, change in CAMPAIGNS:
-            record, fit = fitted[change == "seasons removed"]
-            result = plan(fit, days, budget, site_effect=change != "no site effect")
-            sizes = [delivered(result, record[~half], index) for index in range(2)]
-            cells = [
-                f"{name} | {days or 'as written'} | {budget} | {change}",
-                "{}, {}".format(*result.counts["n_sites"]),
-                "{:.1f}, {:.1f}".format(*result.ess),
-                ", ".join("{:.1f} ({:.0f} to {:.0f})".format(*size[:3]) for size in sizes),
-                ", ".join(f"{size[3]:.1f}" for size in sizes),
-            ]
-            print("|", " | ".join(cells), "|", flush=True)
+    timed("Meuse", fit_pilot, data / "meuse/samples.csv", "zinc", "ffreq=1", log=True)
+    for scene in SCENES:
+        rasters = (data / "scenes" / scene / name for name in ("classes.tif", "features.tif"))
+        timed(scene, fit_rasters, *rasters)
+    wind = {"time": "date", "stations": data / "irish_wind/stations.csv", "crs": 4326}
+    timed("Irish wind", fit_pilot, data / "irish_wind/daily_knots.csv", "wind", "setting", **wind)
+    daily, stations = german_pm10(data)
+    options = {"log": True, "time": "date", "stations": stations, "crs": 32632}
+    fit = timed("German PM10", fit_pilot, daily, "pm10", "height", **options)
+    for name, part, model in zip(
+        fit.survey.names, fit.pilot.classes, fit.correlations, strict=True
+    ):
+        levels = np.bincount(part.site, part.values[:, 0]) / np.bincount(part.site)
+        lasting = sum(term.share for term in model.summands if term.time is None)
+        own = levels.var(ddof=1) / part.values.var()
+        print(f"    {name}: a lasting share of {lasting:.2f}; the stations' means hold {own:.2f}")
+    ratios = fit.assumptions["matching_variograms"].figures["fitted_over_observed"].values()
+    print(f"    fitted over empirical variograms: {min(ratios):.2f} to {max(ratios):.2f}")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", nargs="?", type=Path)
-    parser.add_argument("--pilots", type=int, default=200, help="simulated for each small case")
-    parser.add_argument("--only", choices=["coverage", "speed", "replay"])
+    parser.add_argument("--pilots", type=int, default=100, help="simulated for each case")
+    parser.add_argument("--only", choices=["coverage", "terms", "speed", "large"])
     options = parser.parse_args()
-    if options.only == "replay" and not options.data:
-        parser.error("the replay needs the data folder")
-    if options.only in (None, "speed"):
+    if options.only == "speed" and not options.data:
+        parser.error("speed needs the data folder")
+    if options.only in (None, "large"):
+        large()
+    if options.only in (None, "speed") and options.data:
         speed(options.data)
-    if options.only in (None, "replay") and options.data:
-        replay(options.data)
     if options.only in (None, "coverage"):
-        coverage(options.pilots)
+        coverage(COVERAGE, options.pilots)
+        among_cases(options.pilots)
+    if options.only in (None, "terms"):
+        coverage(TERMS, options.pilots)
 
 
 if __name__ == "__main__":

@@ -95,7 +95,7 @@ def fit(
 def _check_sizes(pilot: Pilot) -> None:
     require(
         np.count_nonzero(pilot.counts) >= 2,
-        "all the values are of one class; a fit needs at least two, so divide the labels differently",
+        "all the values are of one class; a fit needs two or more, so check the labels",
     )
     require(
         pooling.freedom(pilot) >= _LEAST_FREEDOM,

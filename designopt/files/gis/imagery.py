@@ -13,6 +13,8 @@ from designopt.model.arrays import Floats, Ints
 from designopt.model.errors import require
 from designopt.model.geo.frame import is_planar, parse_crs, reproject
 
+_TILE = 512  # cells a side, whose places are read together
+
 
 def band_names(raster: Raster) -> list[str]:
     """The bands' descriptions or, unless those tell them all apart, band1, band2 and so on."""
@@ -56,12 +58,18 @@ def band_values(raster: Raster, bands: list[int], window: Any = None) -> Floats:
 
 
 def values_at(raster: Raster, bands: list[int], xy: Floats, crs: str | None) -> Floats:
-    """(places, bands): `band_values` at a few places, and NaN off the raster."""
+    """(places, bands): `band_values` at some places, and NaN off the raster."""
     cells, values = CellFinder.of(raster, crs)(xy), np.full((len(xy), len(bands)), np.nan)
     require((cells >= 0).any(), f"{raster.path} covers none of the sites; check its CRS and extent")
-    for at in np.argsort(cells)[np.count_nonzero(cells < 0) :]:  # in the order of the file
-        row, column = divmod(int(cells[at]), raster.dataset.width)
-        values[at] = band_values(raster, bands, ((row, row + 1), (column, column + 1))).ravel()
+    inside = np.flatnonzero(cells >= 0)
+    row, column = np.divmod(cells[inside], raster.dataset.width)
+    tile = row // _TILE * raster.dataset.width + column // _TILE
+    order = np.argsort(tile)  # as the file has them
+    for own in np.split(order, np.flatnonzero(np.diff(tile[order])) + 1):
+        down, across = row[own] - (top := row[own].min()), column[own] - (left := column[own].min())
+        height, width = down.max() + 1, across.max() + 1
+        window = band_values(raster, bands, ((top, top + height), (left, left + width)))
+        values[inside[own]] = window[:, down * width + across].T
     return values
 
 

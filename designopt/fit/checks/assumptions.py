@@ -114,7 +114,7 @@ def isotropy(fits: Sequence[Fitted]) -> Check:
 def matching_variograms(
     pilot: Pilot, correlations: Sequence[Correlation], sigmas: Sequence[float]
 ) -> Check:
-    """Set each class's fitted variograms against its empirical ones, a third of the lags at once."""
+    """Set each class's fitted variograms against its empirical ones, by thirds of the lags."""
     ratios, strays = {}, []
     for index, (part, model) in enumerate(zip(pilot.classes, correlations, strict=True)):
         if len(part) < OWN_CORRELATION or not sigmas[index]:

@@ -23,9 +23,8 @@ def hold_ranges(peak: Peak) -> tuple[Peak, list[tuple[str, str]]]:
     for index, key in enumerate(surface.keys):
         if key.endswith("range"):
             spacing, extent = peak.family.scales[key.split(".")[-2]]
-            if profile.allows(index, surface.lower[index]) or peak.at[index] < math.log(
-                spacing / 2
-            ):
+            unseen = peak.at[index] < math.log(spacing / 2)
+            if unseen or profile.allows(index, surface.lower[index]):
                 short.append(index)
             if profile.allows(index, max(peak.at[index], math.log(10 * extent)), math.log(extent)):
                 caps[index] = profile.cap(index, math.log(extent))

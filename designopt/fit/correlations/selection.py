@@ -25,7 +25,7 @@ _NEEDED_BY_SITE_EFFECT = 0.5
 _LEAST_SHARE = 0.005
 _ROUGHLY = 0.05  # the tolerance of a trial, in log likelihood
 _NUMBERS_FOR_NESTING = 100
-_MAIN = {"space.range", "time.range"}
+_LAGS_FOR_MODELS = 8  # distinct sites or times
 
 
 @dataclass
@@ -79,7 +79,8 @@ class Selection:
 
     def reshape(self, peak: Peak) -> Peak:
         """Compare the main term's models: in space, and then in time."""
-        for axis in peak.family.scales:
+        counts = {"space": len(self.pilot.points), "time": len(np.unique(self.pilot.times))}
+        for axis in (axis for axis in peak.family.scales if counts[axis] >= _LAGS_FOR_MODELS):
             trials = []
             for model in FADING[1:]:
                 surface, start = peak.carry(replace(peak.family, **{axis: model}))  # type: ignore[arg-type]
@@ -133,21 +134,20 @@ class Selection:
             at = np.clip(at, surface.lower, surface.upper)
         for key in ranges:
             at = surface.scan(at, key, 5)
-        peak = surface.descend(at, free, tolerance=_ROUGHLY)
-        return _shorter_first(peak) if term == "nested" else peak
+        return surface.descend(at, free, tolerance=_ROUGHLY)
 
 
-def _shorter_first(peak: Peak) -> Peak:
-    """The same model, with the nested term's range in space the longer if the two can swap."""
+def larger_first(peak: Peak) -> Peak:
+    """The same model with the larger of two nested terms as the main one, if they can swap."""
     family, at = peak.family, dict(zip(peak.surface.keys, peak.at, strict=True))
-    alike = (
-        family.space == "exponential" and not family.anisotropic and not family.held.keys() & _MAIN
-    )
-    if not alike or at["nested.space.range"] >= at["space.range"]:
+    alike = {family.space, family.time} <= {"exponential", None} and not family.anisotropic
+    ranges = [f"{axis}.range" for axis in family.scales]
+    free = all(key in at and f"nested.{key}" in at for key in ranges)
+    if not (alike and free) or (sill := at.get("nested.share", 0.0)) <= 0:
         return peak
-    for key in _MAIN & at.keys():
+    for key in ranges:
         at[key], at[f"nested.{key}"] = at[f"nested.{key}"], at[key]
-    sill, at["nested.share"] = at["nested.share"], 0.0
+    at["nested.share"] = 0.0
     at |= {key: at[key] - sill for key in family.shares if key in at}
     return peak.surface.descend(np.array(list(at.values())), free=False)
 

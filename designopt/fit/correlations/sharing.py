@@ -9,7 +9,7 @@ from scipy.special import chdtrc
 
 from designopt.fit.correlations.posterior import Draws, draw
 from designopt.fit.correlations.ranges import hold_ranges
-from designopt.fit.correlations.selection import Selection
+from designopt.fit.correlations.selection import Selection, larger_first
 from designopt.fit.likelihood.family import CYCLES, LASTING, TERMS, Family, share_key, term_of
 from designopt.fit.likelihood.innovations import Likelihood
 from designopt.fit.likelihood.patterns import Layout
@@ -118,6 +118,7 @@ class _Fitter:
         peak = selection.grow(peak)
         if start or len(set(peak.family.terms) - {"site_effect"}) > 1:
             peak = selection.prune(peak, [term for term in TERMS if term not in LASTING])
+        peak = larger_first(peak)
         # What several features share is an average of their correlations, which has no one shape.
         open_choice = options.model is None and values.feature_count == 1 and not start
         if open_choice and len(values) >= _VALUES_FOR_MODELS:
