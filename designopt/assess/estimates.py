@@ -121,10 +121,10 @@ def draw_together(
     Noise pushes estimated means apart, most of all a small sample's, whose class then takes cases
     from the others. Each is drawn back, in the directions in which classes differ by little else.
     """
-    shares = np.divide(priors, np.sum(priors))
-    centre = (shares @ means)[..., None, :]
+    centre = np.average(means, axis=-2, weights=priors, keepdims=True)
     offsets = means - centre
-    between = np.swapaxes(offsets, -1, -2) * shares @ offsets / (1 - shares @ shares)
+    # Not by prior, or a rare class that stands well apart would be taken for noise.
+    between = np.swapaxes(offsets, -1, -2) @ offsets / (len(counts) - 1)
     drawn = [
         between @ np.linalg.solve(between + covariance / count, offsets[..., index, :, None])
         for index, count in enumerate(counts)

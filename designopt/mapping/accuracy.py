@@ -14,6 +14,8 @@ import numpy as np
 
 from designopt.model.arrays import Floats, Ints, Mask
 
+_ROUNDING = 1e-20  # a variance under this is 0
+
 
 class Estimate(NamedTuple):
     """A proportion. All is None where the sample holds nothing for it to be a proportion of."""
@@ -89,9 +91,10 @@ class Accuracy:
         weights = weights / weights.sum()
         value = float(np.clip(weights @ hit, 0, 1)) if not hit[weights > 0].all() else 1.0
         variance = self._variance(weights * (hit - value))
+        variance = variance if variance > _ROUNDING else 0.0
         # A sample that shows no variance says only what its size does.
         bare = float(np.sum(weights**2 * (1 - self.probability)))
-        spread = variance / (value * (1 - value)) if variance > 1e-20 else bare
+        spread = variance / (value * (1 - value)) if variance else bare
         return Estimate(value, math.sqrt(variance), _wilson(value, spread))
 
     def _variance(self, parts: Floats) -> float:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _NAME = 24  # letters of a name in a table
 _MOST_FEATURES = 8  # whose means are shown
+_NO_ERROR = "An error of 0 says only that the checked sites agreed; --json has safer intervals."
 
 
 def training_summary(model: "Classifier", joined: "Joined") -> str:
@@ -60,6 +61,7 @@ def accuracy_summary(accuracy: "Accuracy") -> str:
     for name, figures in zip(names, accuracy.classes.values(), strict=True):
         area = [_with_error(figures["share"], hectares)] if hectares else []
         rows.append([name, *map(_with_error, figures.values()), *area])
+    estimates = [own for figures in accuracy.classes.values() for own in figures.values()]
     confusion = [
         [name, *(f"{count:,}" for count in counts)]
         for name, counts in zip(names, accuracy.counts, strict=True)
@@ -72,6 +74,7 @@ def accuracy_summary(accuracy: "Accuracy") -> str:
             "",
             "By class, weighted by area, with standard errors:",
             *aligned(rows),
+            *[_NO_ERROR] * any(own.se == 0 for own in estimates),
             "",
             "Sites by mapped class (rows) and true class (columns):",
             *aligned([["", *(shortened(name, 10) for name in names)], *confusion]),

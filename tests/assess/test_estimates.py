@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from designopt.assess.estimates import estimate, linear_rule, shrink, summarise
+from designopt.assess.estimates import draw_together, estimate, linear_rule, shrink, summarise
 
 
 def summaries(samples):
@@ -83,3 +83,9 @@ def test_shrinking_keeps_any_covariance_positive_definite():
         residuals /= np.linalg.norm(residuals, axis=1, keepdims=True)
         shrunk = shrink(residuals.transpose(0, 2, 1) @ residuals, freedom)
         assert np.linalg.eigvalsh(shrunk).min() > 0.99 / freedom**2
+
+
+def test_a_rare_class_that_stands_apart_keeps_its_place():
+    means = np.array([[0, 0], [2, 0], [1, 6.0]])
+    drawn = draw_together(means, np.eye(2), [30, 30, 3], [0.6, 0.399, 0.001])
+    assert 5.7 < drawn[2, 1] < 6
