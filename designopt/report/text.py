@@ -10,15 +10,15 @@ from designopt.model.problem import Problem
 _CENSUS = MAX_EFFECTIVE_SIZE / 100  # a mean over scenarios may fall short of the cap
 
 
-def amount(value: float) -> str:
-    return f"{value:,.2f}".removesuffix(".00") if value >= 1 else f"{value:.3g}"
+def amount(value: float, cents: bool = False) -> str:
+    return f"{value:,.2f}".removesuffix("" if cents else ".00") if value >= 1 else f"{value:.3g}"
 
 
-def money(value: float, problem: Problem) -> str:
-    """Such as "€1,200" or "1,200 EUR"."""
-    currency = shortened(problem.prices.currency, 12)
+def money(value: float, problem: Problem, cents: bool = False) -> str:
+    """Such as "€1,200" or "1,200 EUR". `cents` shows them also where there are none."""
+    number, currency = amount(value, cents), shortened(problem.prices.currency, 12)
     sign = currency and unicodedata.category(currency[-1]) == "Sc"
-    return f"{currency}{amount(value)}" if sign else f"{amount(value)} {currency}".strip()
+    return currency + number if sign else f"{number} {currency}".strip()
 
 
 def accuracy(error: float, decimals: int = 1) -> str:

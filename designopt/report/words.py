@@ -93,11 +93,15 @@ def _paragraphs(*passages: Passage) -> str:
     return "\n\n".join(filter(None, map(str, passages)))
 
 
-def forecast(evaluation: Evaluation) -> str:
+def expected_accuracy(evaluation: Evaluation) -> str:
     about = "" if evaluation.expected_error_kind == "exact" else "about "
+    return about + accuracy(evaluation.expected_error)
+
+
+def forecast(evaluation: Evaluation) -> str:
     span = f" ({span} over the scenarios)" if (span := accuracy_range(evaluation)) else ""
     return (
-        f"Expected accuracy: {about}{accuracy(evaluation.expected_error)}{span}. "
+        f"Expected accuracy: {expected_accuracy(evaluation)}{span}. "
         f"Endless training data would give {accuracy(evaluation.bayes_error)}."
     )
 

@@ -86,7 +86,7 @@ def test_many_classes_each_have_a_colour_and_a_whole_entry_in_the_legend(count):
     assert figure.bbox.contains(*box.min) and figure.bbox.contains(*box.max)
     assert box.ymax < figure.axes[0].bbox.ymin
     heading = " ".join(text.get_text() for text in figure.texts)
-    assert evaluation.purpose in heading and "accuracy 63.6%" in heading
+    assert evaluation.purpose in heading and "accuracy about 63.6%" in heading
 
 
 def test_ground_that_is_mapped_but_not_visited_is_shown_only_for_cases_here():

@@ -29,6 +29,7 @@ from designopt.report.text import (
     travelled,
     worth,
 )
+from designopt.report.words import expected_accuracy
 
 _WIDTH, _MARGIN, _LINE = 8.0, 0.75, 0.19  # inches
 _LETTERS = 118  # of a legend, across the sheet
@@ -71,7 +72,7 @@ def map_figure(evaluation: Evaluation) -> Figure:
     draw_legend(figure, handles, legend_top / height, columns)
     write(0.35, f"Sampling design: {counted(len(design), 'observation')}", size=13, weight="bold")
     figures = (
-        f"Expected accuracy {accuracy(evaluation.expected_error)}, of a possible "
+        f"Expected accuracy {expected_accuracy(evaluation)}, of a possible "
         f"{accuracy(evaluation.bayes_error)}   ·   cost {money(evaluation.cost, problem)}"
     )
     for row, line in enumerate([*aim, figures]):

@@ -22,7 +22,7 @@ function showTip(view, event) {
     .filter((mark) => gap(mark) <= (REACH[event.pointerType] ?? REACH.touch))
     .sort((one, other) => gap(one) - gap(other))
   const lines = near.slice(0, MAX_TIPS).map((mark) => tips[mark.dataset.site])
-  const rest = near.slice(MAX_TIPS).map((mark) => tips[mark.dataset.site].split(":")[0].replace("Plot ", ""))
+  const rest = near.slice(MAX_TIPS).map((mark) => plots[mark.dataset.site])
   if (rest.length) lines.push(`Also here\n${rest.join(", ")}`)
   tip.replaceChildren(...lines.map((line) => Object.assign(document.createElement("p"), { textContent: line })))
   tip.hidden = !near.length
@@ -54,6 +54,7 @@ for (const view of all(".window")) {
   }, { passive: false })
 }
 addEventListener("pointerdown", () => tip.hidden = true)
+addEventListener("beforeprint", () => all("details").forEach((details) => details.open = true))
 
 for (const button of all("[data-zoom]")) {
   button.onclick = () => zoom(document.querySelector(".chosen .window"), Number(button.dataset.zoom))

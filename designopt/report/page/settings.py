@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from designopt.report.words import Passage
 
 # By the last part of a rule's key.
 _MASKS = {
-    **dict.fromkeys(("box", "where", "within", "region"), "only on the ground given for it"),
+    **dict.fromkeys(("box", "where", "within", "region"), "only on its own ground"),
     "exclude": "not in excluded areas",
     "edge_buffer": "not near the edge of its ground",
     "weekdays": "only on the given days of the week",
@@ -44,12 +44,25 @@ def parameters(problem: Problem) -> list[tuple[str, Passage]]:
 
 def _parameters(problem: Problem, case: Scenario) -> Passage:
     apart = case.classes.distances + np.diag(np.full(len(problem.samples), np.inf))
-    rows = [["Class", "Prior", "Nearest class", "Δ", "Shares of the variance"]]
-    for index, model in enumerate(case.correlations):
-        label, prior = sample_label(problem, index, 32), f"{case.classes.priors[index]:.3g}"
+    rows = [["Class", "Prior", "Nearest class", "Δ"]]
+    for index, prior in enumerate(case.classes.priors):
         nearest = class_name(problem, int(apart[index].argmin()), 32)
-        rows.append([label, prior, nearest, f"{apart[index].min():.3g}", _shares(problem, model)])
-    return Passage(table=rows, sides="<><><")
+        label, delta = sample_label(problem, index, 32), apart[index].min()
+        rows.append([label, f"{prior:.3f}", nearest, f"{delta:.2f}"])
+    shares = ([f"its variance is {_shares(problem, model)}"] for model in case.correlations)
+    return Passage(table=rows, after=_by_class(problem, shares), sides="<><")
+
+
+def _by_class(problem: Problem, facts: Iterable[Iterable[str]]) -> list[str]:
+    """Each class's facts as sentences. Classes that share a fact share its sentence."""
+    holders = defaultdict(list)
+    for index, own in enumerate(facts):
+        for fact in dict.fromkeys(own):
+            holders[fact].append(class_name(problem, index, 32))
+    return [
+        f"For {'each class' if len(names) == len(problem.samples) else listed(names)}: {fact}."
+        for fact, names in holders.items()
+    ]
 
 
 def _shares(problem: Problem, model: Correlation) -> str:
@@ -80,7 +93,7 @@ def _factor(factor: Factor, domain: str, unit: str) -> str:
 
 
 def rules(problem: Problem) -> list[str]:
-    """A sentence for each rule. Classes that share one share its sentence."""
+    """A sentence for each rule."""
     lines = []
     if problem.layout == "panel":
         lines.append("Each class's sites are all visited at each of its times.")
@@ -89,14 +102,7 @@ def rules(problem: Problem) -> list[str]:
         lines.append(f"Sites are at least {amount(problem.min_distance)}{unit} apart.")
     if most := problem.max_per_occasion:
         lines.append(f"At most {counted(most, 'observation')} can be made at one time.")
-    bound = defaultdict(list)
-    for index in range(len(problem.samples)):
-        for rule in dict.fromkeys(_own_rules(problem, index)):
-            bound[rule].append(class_name(problem, index, 32))
-    for rule, names in bound.items():
-        who = "Each class" if len(names) == len(problem.samples) else f"For {listed(names)}"
-        lines.append(f"{who}: {rule}.")
-    return lines
+    return lines + _by_class(problem, (_own_rules(problem, k) for k in range(len(problem.samples))))
 
 
 def _own_rules(problem: Problem, index: int) -> Iterator[str]:
