@@ -12,7 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 import designopt
 from designopt import Design, Scenario, evaluate, write_report
 from designopt.model.geo.travel import Travel
-from designopt.report.text import accuracy
+from designopt.report.text import accuracy, travelled
 from tests.fieldwork import NAMES, ORIGIN, crew_design, variants
 from tests.report.builders import many_classes
 
@@ -26,7 +26,10 @@ PHONE = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touc
 def browser():
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("no chromium on PATH, so the report is not tried in a browser")
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as it:
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=chromium) as it,
+    ):
         yield it
 
 
@@ -36,7 +39,7 @@ def reports(browser, tmp_path_factory):
     folder = tmp_path_factory.mktemp("reports")
     write_report(PROBLEM, SCORED.design, folder / "whole.html", time_limit=0.02)
     problem, _ = many_classes(12)
-    chosen = np.linspace(0, len(problem.sites) - 1, 40).astype(int)
+    chosen = np.array([*range(0, 280, 7)[2:], 286, 287])  # the last two are neighbours
     design = Design(chosen // 24, problem.sites.xy[chosen], np.zeros(40))
     problem = replace(problem, travel=Travel(ORIGIN + np.array([0, 4000]), 0.0), budget=40)
     write_report(problem, design, folder / "twelve.html", searches=False)
@@ -88,7 +91,9 @@ def test_the_first_screen_answers_the_funder(opened, screen):
         expect(header).not_to_contain_text("AEER")
         for words in *NAMES, designopt.__version__:
             expect(page.locator("body")).to_contain_text(words)
-        assert page.evaluate("[...document.images].map(each => each.naturalWidth > 0)") == [True] * 3
+        assert (
+            page.evaluate("[...document.images].map(each => each.naturalWidth > 0)") == [True] * 3
+        )
 
 
 def test_a_day_shows_its_stops_in_order_on_the_map_and_in_a_list(opened):
@@ -97,13 +102,15 @@ def test_a_day_shows_its_stops_in_order_on_the_map_and_in_a_list(opened):
     with opened("whole", DESK) as page:
         page.select_option("#day", label="Day 3: 2027-03-24")
         expect(page.locator(".view:visible")).to_have_count(1)
-        header, *rows, home = (row.split("\t") for row in page.locator(".chosen tr").all_inner_texts())
+        header, *rows, home = (
+            row.split("\t") for row in page.locator(".chosen tr").all_inner_texts()
+        )
         table = dict(zip(header, zip(*rows, strict=True), strict=True))
         assert table["No."] == ("1", "2", "3", "4") and list(table["Plot"]) == plots
-        assert [*table["Leg"], home[3]] == [f"{leg:.0f} m" for leg in route.legs]
+        assert [*table["Leg"], home[3]] == [travelled(PROBLEM, leg) for leg in route.legs]
         assert np.array([table["x"], table["y"]], float).T.tolist() == route.xy[1:-1].tolist()
         degrees = PROBLEM.sites.frame.lon_lat(route.xy[1:-1])
-        assert np.array([table["lon"], table["lat"]], float).T == pytest.approx(degrees, abs=1e-6)
+        assert pytest.approx(degrees, abs=1e-6) == np.array([table["lon"], table["lat"]], float).T
         for number, plot in enumerate(plots, 1):
             x, y = spot(page, plot)
             box = page.locator(".chosen .numbers text", has_text=str(number)).bounding_box()
@@ -160,7 +167,7 @@ def test_a_tap_lists_every_site_under_the_finger(opened):
         tip = page.locator("#tip")
         expect(tip.locator("p").first).to_contain_text("Plot S288: T12 a long name for class 12")
         expect(tip).to_be_in_viewport(ratio=1)
-        assert tip.locator("p").count() > 1
+        expect(tip).to_contain_text("Plot S287")
         page.get_by_label("Zoom in").tap()
         expect(tip).to_be_hidden()
         assert zoom(page) == pytest.approx(2, abs=0.01)

@@ -52,7 +52,9 @@ def test_existing_sites_roads_and_every_rule_are_on_the_page_in_words(written):
 
 def test_every_term_of_a_correlation_is_stated(written):
     terms = Term(0.2, Factor("spherical", 900)), Term(0.1, time=Factor("periodic", 365.25))
-    model = Correlation(Factor("exponential", 300), Factor("exponential", 10), 0.05, 0.08, 0.03, terms)
+    model = Correlation(
+        Factor("exponential", 300), Factor("exponential", 10), 0.05, 0.08, 0.03, terms
+    )
     text = written(with_counts(campaign(), {"correlation": model}, {}))
     assert (
         "54% exponential in space (range 300 m) times exponential in time (range 10 days); "
