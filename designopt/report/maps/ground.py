@@ -1,5 +1,6 @@
 """Drawing what lies under a design: the classes' regions, outlined areas and roads."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path
 
+from designopt.model.arrays import Floats
 from designopt.report.maps.backdrop import Backdrop
 from designopt.report.maps.regions import BARRED, SHARED, RegionImage
 from designopt.report.maps.symbols import blend, tint
@@ -20,7 +22,8 @@ _ROADS, _SHARED = "#999999", "#e2e4e6"
 # The label, hatching and colour of each kind of outlined area.
 _AREAS = {"exclusion": ("excluded", "/", GREY), "target": ("target zone", "x", "#7b3294")}
 _MAX_GRID_DOTS = 1_500  # up to here a grid's candidates are worth telling apart
-_MAX_BORDERS = 6_000  # more would be a grey haze
+_MAX_BORDERS = 30_000  # straight stretches
+_MAX_BORDER_LENGTH = 80  # in sides of the map; more would be a grey haze
 
 
 def draw_ground(axes: Axes, backdrop: Backdrop) -> list[Artist]:
@@ -37,18 +40,23 @@ def _shade(code: int) -> str:
     return _SHARED if code == SHARED else tint(code - 1) if code else "white"
 
 
+@cache
+def _shades() -> Floats:
+    """RGBA, by code."""
+    return to_rgba_array([_shade(code) for code in range(256)])
+
+
 def _draw_regions(axes: Axes, backdrop: Backdrop) -> list[Artist]:
-    shades = to_rgba_array([_shade(code) for code in range(256)])
     regions, ground = backdrop.regions, backdrop.codes > 0
     if regions is None:
         shown = backdrop.codes[ground]
         size = 25 if len(shown) < 500 else 9
         axes.scatter(
-            *backdrop.xy[ground].T, size, shades[shown], marker="s", edgecolors=GREY, lw=0.4
+            *backdrop.xy[ground].T, size, _shades()[shown], marker="s", edgecolors=GREY, lw=0.4
         )
     else:
         shown = regions.cells
-        _draw_picture(axes, regions, (255 * shades).round().astype(np.uint8))
+        _draw_picture(axes, regions)
         if np.count_nonzero(ground) <= _MAX_GRID_DOTS:
             axes.plot(*backdrop.xy[ground].T, ".", ms=2.5, mew=0, color=_ROADS)
     entries = []
@@ -59,10 +67,12 @@ def _draw_regions(axes: Axes, backdrop: Backdrop) -> list[Artist]:
     return [Patch(fc=_shade(code), ec=GREY, lw=0.4, label=label) for code, label in entries]
 
 
-def _draw_picture(axes: Axes, regions: RegionImage, shades: np.ndarray) -> None:
+def _draw_picture(axes: Axes, regions: RegionImage) -> None:
+    shades = (255 * _shades()).round().astype(np.uint8)
     axes.imshow(shades[regions.cells], extent=regions.extent, origin="lower", interpolation="none")
     # Many tints are one grey in a photocopy.
-    if len(borders := regions.borders()) <= _MAX_BORDERS:
+    borders, side = regions.borders(), np.ptp(np.reshape(regions.extent, (2, 2)), axis=1).max()
+    if len(borders) <= _MAX_BORDERS and np.ptp(borders, axis=1).sum() <= _MAX_BORDER_LENGTH * side:
         codes = np.tile([Path.MOVETO, Path.LINETO], len(borders))
         lines = Path(borders.reshape(-1, 2), codes)
         axes.add_artist(PathPatch(lines, fill=False, ec="#8a8a8a", lw=0.4, capstyle="projecting"))
