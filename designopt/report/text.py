@@ -27,6 +27,13 @@ def accuracy(error: float, decimals: int = 1) -> str:
     return f"{1 - error:.{min(max(decimals, needed), 4)}%}" if error >= 1e-6 else "over 99.9999%"
 
 
+def points(change: float) -> str:
+    """A change in accuracy, in percentage points."""
+    return f"{100 * change:+.{2 if abs(change) < 0.01 else 1}f} points".replace(
+        "-", "\N{MINUS SIGN}"
+    )
+
+
 def rate_decimals(rate: float, least: int = 2) -> int:
     """The decimals that it takes to show three digits of a rate per 100."""
     return max(least, 2 - math.floor(math.log10(abs(100 * rate))) if rate else 0)

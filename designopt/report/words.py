@@ -16,6 +16,7 @@ from designopt.report.text import (
     class_name,
     counted,
     effective,
+    listed,
     money,
     per_hundred,
     rate_decimals,
@@ -66,12 +67,14 @@ def simulation_summary(simulation: "Simulation") -> str:
     formulas = simulation.evaluation
     low, high = (per_hundred(end, 3) for end in simulation.interval)
     lucky, median, unlucky = (accuracy(error) for error in simulation.quantiles)
+    margin = f"±{per_hundred(_Z * simulation.regret_se, 3)}, over the Bayes rule on the same cases"
     rows = [
         ["", "", ""],
         ["Simulated mean", per_hundred(simulation.mean_error, 3), f"95% interval {low} to {high}"],
         ["Expected error", per_hundred(formulas.expected_error, 3), _standing(formulas)],
         ["Bayes error + AEER", per_hundred(formulas.bayes_error + formulas.aeer, 3), "asymptotic"],
         ["Bayes error", per_hundred(formulas.bayes_error, 3), "with endless training data"],
+        ["Simulated regret", per_hundred(simulation.regret, 3), margin],
     ]
     outcome = (
         f"Over {simulation.draws:,} simulated campaigns the mean accuracy is "
@@ -173,8 +176,10 @@ def _with_regret(expected: float, bayes: float) -> list[str]:
 
 
 def _means(evaluation: Evaluation) -> str:
-    two = len(evaluation.problem.samples) == 2
-    return "The estimated means" if two else "The closest pair's estimated means"
+    """Those most likely to come out in the wrong order."""
+    if len((problem := evaluation.problem).samples) == 2:
+        return "The estimated means"
+    return f"The estimated means of {listed([problem.keys[k] for k in evaluation.swap_pair])}"
 
 
 def errors(evaluation: Evaluation) -> Passage:

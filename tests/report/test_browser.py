@@ -86,9 +86,11 @@ def test_the_first_screen_answers_the_funder(opened, screen):
         expect(header).to_be_in_viewport(ratio=1)
         span = " to ".join(accuracy(case.expected_error) for case in SCORED.scenarios)
         facts = SCORED.purpose, accuracy(SCORED.expected_error), span, f"{SCORED.cost:.2f}"
-        for words in *facts, "at 6 sites, on 3 days":
+        for words in *facts, "at 6 sites, on 3 days", "points":
             expect(header).to_contain_text(words)
         expect(header).not_to_contain_text("AEER")
+        now = page.locator("tr", has_text="(now)")
+        expect(now).to_contain_text(accuracy(SCORED.expected_error, 2))
         for words in *NAMES, designopt.__version__:
             expect(page.locator("body")).to_contain_text(words)
         assert (

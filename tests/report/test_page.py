@@ -1,10 +1,12 @@
 import re
+import signal
 from dataclasses import replace
 
 import pytest
 import shapely
 
 from designopt import Correlation, DesignoptError, Factor, Prices, evaluate, write_report
+from designopt.comparison.comparing import usual_design
 from designopt.model.correlation import Term
 from designopt.model.problem import Outline
 from tests.fieldwork import campaign, crew_design, variants, with_counts
@@ -71,3 +73,19 @@ def test_a_single_survey_of_many_classes_names_its_features_and_cautions_and_no_
         assert words in text
     assert not re.search(r"Schedule|Visit|[Tt]imes?:? 0|1 time", text)
     assert text.index("AEER") > text.index("expected accuracy")
+
+
+def test_the_gain_is_over_the_usual_design_at_this_cost(written):
+    ours = evaluate(PROBLEM, DESIGN)
+    gain = 100 * (usual_design(ours).expected_error - ours.expected_error)
+    shown = re.search(r"(\S+) pointsof accuracy", written(PROBLEM))[1]
+    assert float(shown.replace("\N{MINUS SIGN}", "-")) == pytest.approx(gain, abs=0.05)
+
+
+def test_ctrl_c_in_the_searches_writes_no_half_report(tmp_path):
+    def press(step):
+        signal.raise_signal(signal.SIGINT)
+
+    with pytest.raises(KeyboardInterrupt):
+        write_report(PROBLEM, DESIGN, tmp_path / "r.html", time_limit=0.01, progress=press)
+    assert not any(tmp_path.iterdir())

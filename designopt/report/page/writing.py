@@ -1,9 +1,9 @@
 """Gathering a report's parts, and filling in its page."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
@@ -11,12 +11,17 @@ from matplotlib.figure import Figure
 from designopt import __version__
 from designopt.assess.evaluation import Evaluation, evaluate
 from designopt.assess.floor.spending import aeer_floor
+from designopt.comparison.budgets import Frontier, frontier
+from designopt.comparison.comparing import compare, usual_design
+from designopt.comparison.entries import Comparison, Entry
 from designopt.files.exports.sheets import FieldSheets
 from designopt.files.writing import check_target, whole_file
 from designopt.model.design import Design
 from designopt.model.errors import require
 from designopt.model.problem import Problem
 from designopt.report import text, words
+from designopt.report.charts import chart
+from designopt.report.findings import Findings, comparison_findings, frontier_findings
 from designopt.report.maps.schedule import draw_schedule
 from designopt.report.maps.visits import timetable
 from designopt.report.page import days, settings
@@ -24,6 +29,8 @@ from designopt.report.page.drawing import Drawing, embedded
 from designopt.report.words import Passage
 
 _CLASS_COLUMNS = 4  # the most classes that the schedule counts apart
+
+_Found = TypeVar("_Found", Comparison, Frontier)
 
 
 class Picture(NamedTuple):
@@ -62,6 +69,11 @@ def write_report(
     sheets, drawing = FieldSheets(evaluation, reserves=0), Drawing(evaluation)
     sites = days.sites(sheets, drawing)
     options = {"time_limit": time_limit, "seed": seed, "jobs": jobs, "progress": progress}
+    if searches:
+        sections, entry = _searched(evaluation, options)
+        usual, saving = (entry.evaluation, entry.saving) if entry else (None, None)
+    else:
+        sections, usual, saving = [], usual_design(evaluation, seed), None
     content = {
         "it": evaluation,
         "problem": problem,
@@ -70,7 +82,9 @@ def write_report(
         "days": days.days(sheets, sites),
         "schedule": None if sheets.timeless else _schedule(evaluation),
         "floor": aeer_floor(problem, evaluation.design),
-        "sections": list(_searched(evaluation, options)) if searches else [],
+        "sections": sections,
+        "usual": usual,
+        "saving": saving,
         "origin": result if result and _describes(result, evaluation) else None,
         "seed": seed,
     }
@@ -98,22 +112,29 @@ def _describes(result: Mapping[str, Any], evaluation: Evaluation) -> bool:
     )
 
 
-def _searched(evaluation: Evaluation, options: dict[str, Any]) -> Iterator[Section]:
-    from designopt.comparison.budgets import frontier
-    from designopt.comparison.comparing import compare
-    from designopt.report.charts import chart
-    from designopt.report.findings import comparison_findings, frontier_findings
-
-    def section(title: str, findings: Any, data: Any) -> Section:
-        picture = Picture(embedded(chart(data)), embedded(chart(data, narrow=True)))
-        return Section(title, Passage(*findings), picture)
-
-    problem, design = evaluation.problem, evaluation.design
+def _searched(
+    evaluation: Evaluation, options: dict[str, Any]
+) -> tuple[list[Section], Entry | None]:
+    """The frontier and the comparison, both through this very design; and the usual design."""
+    problem, design, sections = evaluation.problem, evaluation.design, []
     if evaluation.cost:  # where nothing has a price, no budget matters
-        curve = frontier(problem, **options)
-        yield section("Would another budget do?", frontier_findings(curve), curve)
-    comparison = compare(problem, {"this design": design}, **options)
-    yield section("Other designs at this cost", comparison_findings(comparison), comparison)
+        curve = frontier(problem, design=design, **options)
+        sections.append(_section("Would less do?", curve, frontier_findings, evaluation))
+    comparison = compare(problem, optimised=design, **options)
+    sections.append(_section("Other designs", comparison, comparison_findings, evaluation))
+    return sections, comparison.usual
+
+
+def _section(
+    title: str, found: _Found, describe: Callable[[_Found], Findings], evaluation: Evaluation
+) -> Section:
+    if found.interrupted:
+        raise KeyboardInterrupt
+    headlines, table, footnotes = describe(found)
+    told = evaluation.purpose, evaluation.assumptions
+    passage = Passage(headlines, table, [note for note in footnotes if note not in told])
+    pictures = (embedded(chart(found, narrow=narrow)) for narrow in (False, True))
+    return Section(title, passage, Picture(*pictures))
 
 
 def _schedule(evaluation: Evaluation) -> Section:
