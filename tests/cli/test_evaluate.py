@@ -28,7 +28,8 @@ def test_a_design_that_breaks_a_rule_is_scored_without_heavy_imports(run):
     figures = json.loads(done.stdout)
     assert (done.returncode, figures["n"], len(figures["broken"])) == (0, [2, 2], 1)
     assert figures["ess"][1] == pytest.approx(2)
-    assert "numba" not in done.stderr and "scipy" not in done.stderr
+    imported = {line.split()[-1] for line in done.stderr.splitlines()}
+    assert "numpy" in imported and not imported & {"numba", "scipy", "matplotlib", "optuna"}
 
 
 def test_an_example_stands_in_for_the_problem_file(run):
