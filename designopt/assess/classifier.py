@@ -59,14 +59,13 @@ class Classifier:
             covariance.shape == (width, width) and _invertible(covariance),
             f"covariance must be positive definite, with a row for each of the {width} features",
         )
-        unnamed = ["value"] if width == 1 else [f"value{at + 1}" for at in range(width)]
         settled = {
             "means": tuple(means.ravel().tolist()) if width == 1 else as_rows(means),
             "covariance": as_rows(covariance),
             "centres": as_rows(centres),
             "priors": tuple(priors.tolist()),
             "names": tuple(self.names) or tuple(map(sample_key, range(count))),
-            "features": tuple(self.features or unnamed),
+            "features": tuple(self.features) or _unnamed(width),
             "log": tuple(self.log),
         }
         for name, value in settled.items():
@@ -118,7 +117,7 @@ class Classifier:
 
     def _fitted(self, raw: Any) -> Floats:
         """A row for each case, on the fitted scale. A data frame's columns are found by name."""
-        if hasattr(raw, "columns"):
+        if hasattr(raw, "columns") and self.features != _unnamed(len(raw.columns)):
             columns = {str(name): name for name in raw.columns}
             for feature in self.features:
                 require(feature in columns, f"the data frame has no column {feature!r}")
@@ -138,9 +137,8 @@ class Classifier:
     def is_strange(self, cases: Floats) -> Mask:
         """Which rows, on the fitted scale, lie far from every class."""
         root = np.linalg.cholesky(self.covariance)
-        rows, centres = (
-            np.linalg.solve(root, np.transpose(own)).T for own in (cases, self.centres)
-        )
+        rows = np.linalg.solve(root, cases.T).T
+        centres = np.linalg.solve(root, np.transpose(self.centres)).T
         return np.all([((rows - own) ** 2).mean(axis=1) > STRANGE**2 for own in centres], axis=0)
 
     def warn_if_strange(self, cases: Floats, mend: str) -> None:
@@ -197,6 +195,10 @@ class Classifier:
             return min(prior, 1 - prior)
         estimates, truth = np.divide(self.centres, sigma), (means[0] / sigma, means[1] / sigma)
         return float(actual_errors(estimates, self.variance / sigma**2, prior, truth)[0])
+
+
+def _unnamed(count: int) -> tuple[str, ...]:
+    return ("value",) if count == 1 else tuple(f"value{at + 1}" for at in range(count))
 
 
 def as_numbers(values: ArrayLike, name: str) -> Floats:
@@ -263,10 +265,7 @@ def _summarise(problem: Problem, index: int, observed: Design, values: Floats) -
         at, which, repeats = np.unique(at, axis=0, return_inverse=True, return_counts=True)
         sums = np.column_stack([np.bincount(which.ravel(), column) for column in values.T])
         values = sums / repeats[:, None]
-    points, cases = (
-        problem.sites.frame.measure(at[:, :2]),
-        problem.cases[index] if problem.here else None,
-    )
+    points, cases = problem.sites.frame.measure(at[:, :2]), problem.cases_of(index)
     root, found = factorise(correlation, points, at[:, 2], sample_key(index), cases)
     return summarise(values, found.weights, None if problem.here else root)
 

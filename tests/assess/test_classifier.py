@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.linalg import block_diag
 
@@ -78,6 +79,7 @@ def test_one_feature_comes_in_any_shape():
     rule = Classifier((2, 0), 1, 0.5)
     assert rule.classify(3) == 1 and rule.classify([[3, -1], [0, 2]]).tolist() == [[1, 2], [2, 1]]
     assert rule.predict([3, -1]).tolist() == rule.predict([[3], [-1]]).tolist() == ["T1", "T2"]
+    assert rule.predict(pd.DataFrame({"zinc": [3, -1]})).tolist() == ["T1", "T2"]
     assert rule.discriminant([3]) == pytest.approx([4])
     with pytest.raises(DesignoptError, match="needs 1 value"):
         rule.predict([[3, -1]])

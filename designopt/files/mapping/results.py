@@ -34,7 +34,7 @@ def feature_columns(problem: Problem, table: Table) -> tuple[str, ...]:
             with suppress(DesignoptError):
                 if not np.isnan(table.numbers(header, missing=True)).all():
                     found.append(header)
-    count = len(problem.stated.classes.covariance)
+    count = problem.stated.classes.feature_count
     if len(found) == count:
         return tuple(found)
     for header in table.headers if not found else ():  # a stray word may hide the only column

@@ -1,7 +1,6 @@
 """Training the classifier on a table of results, or on values in the design's order."""
 
 import logging
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,6 @@ from numpy.typing import ArrayLike
 
 from designopt.assess.classifier import (
     Classifier,
-    as_numbers,
     class_names,
     fitted_scale,
     train_rule,
@@ -22,11 +20,11 @@ from designopt.files.gis.points import read_rows
 from designopt.files.gis.rasters import is_raster, open_raster
 from designopt.files.mapping.joining import Joined, Plan, join
 from designopt.files.mapping.results import SITE
-from designopt.files.tables.cells import cell_key
+from designopt.files.mapping.values import bare_rows, by_site, is_bare
 from designopt.files.tables.codes import missing_codes
 from designopt.files.tables.coordinates import X, Y
 from designopt.files.tables.reading import read_table
-from designopt.files.tables.table import find_column
+from designopt.files.tables.table import Table
 from designopt.model.arrays import Floats
 from designopt.model.design import Design
 from designopt.model.errors import require
@@ -58,7 +56,7 @@ def train(
 
     `unbiased` divides the covariance for cases elsewhere by N - K instead of N.
     """
-    if not _is_bare(values):
+    if not is_bare(values):
         joined = join_results(problem, design, values, existing, label=label, image=image)
         for note in joined.notes:
             log.warning(note)
@@ -66,17 +64,15 @@ def train(
     design = problem.snap(design if isinstance(design, Design) else read_design(problem, design))
     old = problem.snapped_existing
     if np.size(existing) or problem.existing_values is None:
-        earlier = _rows(problem, existing, "existing", len(old))
+        earlier = bare_rows(problem, existing, "existing", len(old))
     else:
         earlier = fitted_scale(np.array(problem.existing_values), problem.features, problem.log)
-    rows = np.vstack([earlier, _rows(problem, values, "values", len(design))])
-    columns = (
-        np.concatenate([getattr(old, n), getattr(design, n)]) for n in ("sample", "xy", "time")
+    rows = np.vstack([earlier, bare_rows(problem, values, "values", len(design))])
+    both = Design(
+        np.r_[old.sample, design.sample], np.r_[old.xy, design.xy], np.r_[old.time, design.time]
     )
-    made = ~np.isnan(rows).any(axis=1)
-    return train_rule(
-        problem, Design(*(column[made] for column in columns)), rows[made], (), unbiased
-    )
+    made = np.flatnonzero(~np.isnan(rows).any(axis=1))
+    return train_rule(problem, both.take(made), rows[made], unbiased=unbiased)
 
 
 def training_table(
@@ -106,37 +102,43 @@ def join_results(
     """`design` is a `Design`, or its table, whose own site IDs then count."""
     ids = None
     if not isinstance(design, Design):
-        listed, design = (
-            read_table(design, "sample", X, Y, text=["site"]),
-            read_design(problem, design),
-        )
+        listed = read_table(design, "sample", X, Y, label="the design")
         ids = listed.text("site").tolist() if listed.find("site") else None
+        design = read_design(problem, design)
+    plan = Plan(problem, design, ids)
     if is_raster(results):
-        image, results = (
-            results,
-            pd.DataFrame({"site": ids or design_table(problem, design)["site"]}),
-        )
+        image, results = results, pd.DataFrame({"site": [visit.site for visit in plan.new]})
     elif not isinstance(results, str | Path):
-        results = _as_frame(problem, design, results)
+        results = by_site(problem, design, results)
     table = read_rows(results, "the results", SITE, *(() if image else problem.features))
     check_limit(len(table), MAX_OBSERVATIONS, f"rows in {table.label}", "average the replicates")
-    old = None if problem.existing_values is None else np.array(problem.existing_values, float)
-    if np.size(existing):
-        old = _rows(problem, existing, "existing", len(problem.existing)).copy()
-        logged = [problem.features.index(name) for name in problem.log]
-        old[:, logged] = np.exp(old[:, logged])
-    plan = Plan(problem, design, ids)
-    if image is None:
-        return join(plan, table, old, label)
+    if image:
+        return _join_image(plan, table, image, label)
+    return join(plan, table, _raw_existing(problem, existing), label)
+
+
+def _raw_existing(problem: Problem, existing: ArrayLike) -> Floats | None:
+    if not np.size(existing):
+        return None if problem.existing_values is None else np.array(problem.existing_values, float)
+    raw = bare_rows(problem, existing, "existing", len(problem.existing)).copy()
+    logged = [problem.features.index(name) for name in problem.log]
+    raw[:, logged] = np.exp(raw[:, logged])
+    return raw
+
+
+def _join_image(plan: Plan, table: Table, image: str | Path, label: str | None) -> Joined:
+    """The table says which sites count. All values, the existing ones too, are the image's."""
+    problem = plan.problem
     require(
         problem.features and len(problem.times) == 1,
         f"values can come from {image} only for a problem that names its features and has one time",
     )
-    visits, crs = plan.visits_in(table, label), problem.sites.frame.crs
+    require(len(table), f"{table.label} has no rows")
+    visits = plan.visits_in(table, label)
     with open_raster(image) as raster:
         xy = np.array([visit.place for visit in visits + plan.old])
         bands = feature_bands(raster, problem.features, len(problem.features))
-        values = values_at(raster, bands, xy, crs)
+        values = values_at(raster, bands, xy, problem.sites.frame.crs)
     values[np.column_stack([missing_codes(band) for band in values.T])] = np.nan
     return plan.joined(visits, values[: len(visits)], values[len(visits) :], problem.features)
 
@@ -157,51 +159,3 @@ def joined_table(problem: Problem, joined: Joined) -> pd.DataFrame:
     table["class"] = np.array(class_names(problem), object)[observed.sample]
     table["status"] = [visit.status for visit in joined.visits]
     return table.assign(**dict(zip(joined.features, joined.values.T, strict=True)))
-
-
-def _is_bare(values: Any) -> bool:
-    """Whether only their order says where values belong. An index that counts rows adds nothing."""
-    if isinstance(values, pd.Series):
-        return values.index.name is None and values.index.equals(pd.RangeIndex(len(values)))
-    return not isinstance(values, str | Path | pd.DataFrame | Mapping)
-
-
-def _rows(problem: Problem, values: Any, name: str, count: int) -> Floats:
-    require(
-        _is_bare(values), f"{name} is read by position; give it as an array, in the rows' order"
-    )
-    rows, width = as_numbers(values, name), len(problem.stated.classes.covariance)
-    require(
-        rows.shape == (count, width) or (rows.shape == (count,) and (width == 1 or not count)),
-        f"{name} needs {count} {'values' if width == 1 else f'rows of {width}'}, one for each row",
-    )
-    require(not np.isinf(rows).any(), f"{name} must be finite; use NaN for a missing one")
-    return rows.reshape(count, width)
-
-
-def _as_frame(problem: Problem, design: Design, results: Any) -> pd.DataFrame:
-    """With the sites, and any times, moved from the index into columns."""
-    if isinstance(results, Mapping):
-        by_column = find_column([str(key) for key in results], SITE)
-        results = pd.DataFrame(results) if by_column else pd.Series(results)
-    require(
-        isinstance(results, pd.Series | pd.DataFrame),
-        "the results must be a table with a column 'site': a path or a data frame",
-    )
-    if isinstance(results, pd.Series):
-        named = problem.features[:1] if len(problem.features) == 1 else ()
-        results = results.to_frame(*named or ["value" if results.name is None else results.name])
-    index = results.index
-    if find_column([str(name) for name in results.columns], SITE):
-        return results.reset_index(drop=not any(index.names) or index.name in results.columns)
-    if index.nlevels == 1 and index.dtype.kind in "iu" and not find_column([str(index.name)], SITE):
-        planned = set(map(cell_key, design_table(problem, design)["site"]))
-        require(
-            not isinstance(index, pd.RangeIndex) and planned.issuperset(index),
-            "the results have no column 'site', and their index may be row numbers; add the "
-            "column, or name the index with rename_axis('site'). For values in the design's order "
-            "and on the fitted scale, pass to_numpy()",
-        )
-    if not find_column([str(name) for name in index.names], SITE):
-        results = results.rename_axis(["site", "time", *index.names[2:]][: index.nlevels])
-    return results.reset_index()
