@@ -158,7 +158,7 @@ def _curve(
         axes.plot(budget, value, marker, label=label, mfc=colour, mec=INK, ms=size)
     if budgets[0] > 0:
         axes.set_xscale("log")
-        ticks = budgets[:: 1 + (len(budgets) - 1) // 5]
+        ticks = budgets[:: -1 - (len(budgets) - 1) // 6]
         axes.set_xticks(ticks, [amount(tick) for tick in ticks])
         axes.xaxis.set_minor_locator(NullLocator())
     axes.set_xlabel("budget", size=FONT_SIZE)
