@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import Patch
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator, PercentFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
 from designopt.assess.evaluation import Evaluation
 from designopt.comparison.budgets import Frontier
@@ -57,6 +57,10 @@ def chart(findings: Comparison | Frontier, narrow: bool = False) -> Figure:
     return figure
 
 
+def _per_cent(share: float, _: int) -> str:
+    return f"{100 * share:.8g}%"
+
+
 def _name_rows(axes: Axes, entries: list[Entry], limit: int) -> None:
     names = [shortened(e.name, 32) + " (breaks rules)" * bool(e.evaluation.broken) for e in entries]
     axes.set_yticks(range(len(entries)), [fill(name, limit) for name in names], parse_math=False)
@@ -89,8 +93,8 @@ def _accuracies(axes: Axes, comparison: Comparison) -> list[Artist]:
     for label, line in keys.items():
         line.set_label(label)
     axes.grid(axis="x", color=FAINT, lw=0.6)
-    axes.xaxis.set_major_locator(MaxNLocator(4))
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_formatter(_per_cent)
     axes.set_title(f"{'Forecast' if reference is None else 'Measured'} accuracy", **_HEADING)
     axes.set_xlabel("lines span 8 draws in 10", size=FONT_SIZE - 1, color=GREY)
     return list(keys.values())
@@ -137,7 +141,7 @@ def _frontier(right: Axes, aeer: Axes, frontier: Frontier) -> list[Artist]:
         marks.append(("target met", met.cost, met, "*", "#7b3294"))
     _curve(right, frontier, lambda best: 1 - best.expected_error, marks)
     right.axhline(1 - now.bayes_error, ls=":", color=INK, lw=1, label="with endless data")
-    right.yaxis.set_major_formatter(PercentFormatter(1))
+    right.yaxis.set_major_formatter(_per_cent)
     right.set_title("Forecast accuracy", **_HEADING)
     _curve(aeer, frontier, lambda best: 100 * best.aeer, marks)
     floor = aeer.axhline(100 * frontier.aeer_floor, ls="--", color=INK, lw=1, label="floor of AEER")

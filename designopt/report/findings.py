@@ -9,7 +9,7 @@ from designopt.comparison.budgets import ENOUGH, Frontier, Goal
 from designopt.comparison.entries import Comparison, Entry, Measured
 from designopt.report.text import accuracy, aligned, amount, money, per_hundred, shortened
 
-_AEER = (
+AEER_IN_WORDS = (
     "AEER, the asymptotic expected error regret, is the errors per 100 that come of learning the "
     "rule from a sample."
 )
@@ -78,8 +78,9 @@ def _forecast(comparison: Comparison) -> Findings:
             f"against {accuracy(then.expected_error, 2)} with the optimised design."
         )
     footnotes = [
-        f"These are forecasts under the problem's own model. {_AEER} The equal budget buys an "
-        "optimised design that is just as good."
+        "These are forecasts under the problem's own model. The equal budget buys an optimised "
+        "design that is just as good.",
+        AEER_IN_WORDS,
     ]
     if draws := max((len(entry.draws) for entry in conventional), default=0):
         footnotes.append(
@@ -124,7 +125,8 @@ def _measured(comparison: Comparison) -> Findings:
         )
     footnotes = [
         "Each design was carried out on the known values, and its rule scored on the class map. "
-        "Measured accuracy is a mean over draws, or for the optimised design over seeds.",
+        "Measured accuracy is a mean over draws, or for the optimised design over seeds. Searches "
+        "often end in much the same sites, whose luck on this ground then stays in the mean.",
         "A conventional kind shows plain means, as its users take, and in brackets our estimator. "
         "The budget needed is that at which it does as well as the optimised design.",
     ]
@@ -184,8 +186,9 @@ def frontier_findings(frontier: Frontier) -> Findings:
         headlines.append(_verdict(frontier, frontier.target))
     now = frontier.current.evaluation
     footnotes = [
-        f"{_AEER} Information is its floor at any budget over the design's own: the design holds "
-        "at least that share of all there is to learn.",
+        AEER_IN_WORDS,
+        "Information is AEER's floor at any budget over the design's own: the design holds at "
+        "least that share of all there is to learn.",
         *frontier.notes,
         now.purpose,
         now.assumptions,

@@ -21,7 +21,12 @@ from designopt.model.errors import require
 from designopt.model.problem import Problem
 from designopt.report import text, words
 from designopt.report.charts import chart
-from designopt.report.findings import Findings, comparison_findings, frontier_findings
+from designopt.report.findings import (
+    AEER_IN_WORDS,
+    Findings,
+    comparison_findings,
+    frontier_findings,
+)
 from designopt.report.maps.schedule import draw_schedule
 from designopt.report.maps.visits import timetable
 from designopt.report.page import days, settings
@@ -131,7 +136,7 @@ def _section(
     if found.interrupted:
         raise KeyboardInterrupt
     headlines, table, footnotes = describe(found)
-    told = evaluation.purpose, evaluation.assumptions
+    told = evaluation.purpose, evaluation.assumptions, AEER_IN_WORDS
     passage = Passage(headlines, table, [note for note in footnotes if note not in told])
     pictures = (embedded(chart(found, narrow=narrow)) for narrow in (False, True))
     return Section(title, passage, Picture(*pictures))
