@@ -121,7 +121,7 @@ def draw_together(
     Noise pushes estimated means apart, most of all a small sample's, whose class then takes cases
     from the others. Each is drawn back, in the directions in which classes differ by little else.
     """
-    centre = np.average(means, axis=-2, weights=priors, keepdims=True)
+    centre = np.average(means, axis=-2, weights=np.asarray(priors), keepdims=True)
     offsets = means - centre
     # Not by prior, or a rare class that stands well apart would be taken for noise.
     between = np.swapaxes(offsets, -1, -2) @ offsets / (len(counts) - 1)

@@ -108,6 +108,14 @@ def test_a_plot_of_another_class_moves_to_it(column, others):
     assert_same(train(PROBLEM, DESIGN, results), expected)
 
 
+def test_the_exported_sheet_serves_with_its_values_filled_in(tmp_path):
+    designopt.export(PROBLEM, DESIGN, tmp_path / "crew.csv", reserves=1)
+    sheet = pd.read_csv(tmp_path / "crew.csv").join(RESULTS[["zinc", "ph"]])
+    assert_same(train(PROBLEM, tmp_path / "crew.csv", sheet), PLANNED)
+    sheet.loc[0, "name"] = "bog"
+    assert departures(sheet) == {"reclassified": ["001 (bog)"]}
+
+
 def test_columns_that_disagree_on_a_class_need_a_label():
     results = RESULTS.assign(before=["heath"] + [""] * 11, now=["bog"] + [""] * 11)
     with pytest.raises(DesignoptError, match=r"row 1: before, now .* --label"):

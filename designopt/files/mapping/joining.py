@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -49,10 +49,8 @@ class Joined:
 
     @property
     def observed(self) -> Design:
-        columns: Any = [
-            [getattr(v, name) for v in self.visits] for name in ("sample", "place", "time")
-        ]
-        return Design(np.array(columns[0], np.int64), np.reshape(columns[1], (-1, 2)), columns[2])
+        rows = np.reshape([(own.sample, *own.place, own.time) for own in self.visits], (-1, 4))
+        return Design(rows[:, 0].astype(np.int64), rows[:, 1:3], rows[:, 3])
 
     @property
     def counts(self) -> list[int]:

@@ -133,7 +133,10 @@ def read_classes(table: Table, problem: Problem, planned: Ints, label: str | Non
     for header, cells in zip(table.headers, table.columns, strict=True):
         given = [word for word in map(plain, cells) if word not in MISSING]
         if header != table.find(SITE) and 2 * sum(cell in words for cell in given) > len(given):
-            telling[header] = _classes_in(table, problem, header)
+            try:
+                telling[header] = _classes_in(table, problem, header)
+            except DesignoptError as error:
+                raise DesignoptError(f"{error}. If it is not the class found, drop it") from None
     # An exported design has the class twice, and the crew may have corrected either column.
     news = np.array([np.where(own == planned, -1, own) for own in telling.values()], np.int64)
     found = news.reshape(-1, len(table)).max(axis=0, initial=-1)
