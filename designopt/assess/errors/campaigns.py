@@ -120,12 +120,17 @@ class Campaigns:
         return np.array([errors.clip(0, 1), regrets, (first[0] ** 2 + last[0] ** 2) / 2, whole[2]])
 
     def _on_cases(self, draws: Sequence[_Draws]) -> Floats:
-        """The errors, regrets and swaps, where these cases have the problem's own covariance."""
+        """The errors, regrets and swaps on these cases.
+
+        Their overall spread varies from field to field, but their covariance is given the stated
+        shape. Otherwise the trained rule would learn each field's own, and beat the Bayes rule.
+        """
         identity = np.eye(self.classes.feature_count)
         own = [d.cases.mT @ d.cases / d.cases.shape[1] + d.nugget * identity for d in draws]
         # A few cases with no nugget may span fewer dimensions than there are features.
         pooled = np.tensordot(self.priors, own, 1) + 1e-9 * identity
-        mixing = self.classes.root @ np.linalg.inv(np.linalg.cholesky(pooled))
+        shape = pooled / np.einsum("cii->c", pooled)[:, None, None] * len(identity)
+        mixing = self.classes.root @ np.linalg.inv(np.linalg.cholesky(shape))
         rules, swapped = self._train(draws, mixing)
         bayes = linear_rule(self.means, np.array(self.classes.covariance), self.priors)
         trained, known = (self._mistaken(rule, draws, mixing) for rule in (rules, bayes))

@@ -22,7 +22,7 @@ from designopt.model.correlation import SAME, Correlation, TermSum, in_space, in
 from designopt.model.limits import MAX_TRACE
 from designopt.model.problem import Training
 
-_CHUNK = 2_000_000  # correlations held at once
+_CHUNK = 250_000  # correlations held at once
 
 
 class _Moves(NamedTuple):
