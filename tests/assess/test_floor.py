@@ -7,6 +7,7 @@ import pytest
 from designopt import (
     Correlation,
     Design,
+    DesignoptError,
     Factor,
     Prices,
     Problem,
@@ -17,56 +18,55 @@ from designopt import (
     aeer_floor,
     evaluate,
 )
-from designopt.assess.floor import scales
-from designopt.assess.floor.allowance import Allowance
-from designopt.assess.floor.axis import Axis
-from designopt.assess.floor.grids import PointSet
-from designopt.assess.floor.variance import Support, VarianceBound
 from designopt.files.designs import read_design
 from designopt.files.problem.loading import load_problem
+from designopt.model.cases import Target
 from tests.assess import builders
-from tests.assess.builders import effective_size
-
-
-def random_model(random):
-    def factor(**keys):
-        name = random.choice(["exponential", "exponential", "spherical", "gaussian", "matern"])
-        nugget, smoothness = random.choice([0, 0, 0.2]), random.choice([0.3, 0.5, 1.4])
-        return Factor(str(name), 10 ** random.uniform(-0.5, 0.8), nugget, smoothness, **keys)
-
-    space, time = factor(angle=30, ratio=random.choice([1, 0.4])), factor()
-    nugget = random.choice([0.01, 0.3] if space.smooth or time.smooth else [0, 0, 0.2])
-    return Correlation(space, time, nugget, random.choice([0, 0, 0.15]))
+from tests.assess.floors import random_model, variances
 
 
 def random_problem(random):
-    sites, times = [(6, 1), (4, 2), (3, 2), (2, 3)][random.integers(4)]
+    classes = random.choice([2, 2, 3])
+    shapes = [(6, 1), (4, 2), (3, 2), (2, 3)] if classes == 2 else [(6, 1), (7, 1), (3, 2)]
+    sites, times = shapes[random.integers(len(shapes))]
+    here, features = random.random() < 0.7, random.choice([1, 2])
 
     def sample():
-        key = random.choice(["n_sites", "n_times", "n_observations", "max_visits", *[""] * 6])
-        rules = {"box": random.random(sites) < 0.9}
-        return Sample(random_model(random), site_rules=rules, **({str(key): 2} if key else {}))
+        key = random.choice(["n_sites", "n_times", "n_observations", "max_visits", *[""] * 9])
+        return Sample(
+            random_model(random),
+            site_rules={"box": random.random(sites) < 0.95},
+            time_rules={"window": random.random(times) < 0.95},
+            region=random.random(sites) < 0.95,
+            mean=random.normal(0, 1.5, features),
+            **({str(key): 2} if key else {}),
+        )
 
     def price(*shape):
         return [0.0, 1.0, random.uniform(0.5, 2, shape)][random.integers(3)]
 
     def case():
-        models = random_model(random), random_model(random)
-        return Scenario(random.uniform(0.5, 3), 0.6, models, random.uniform(1, 3))
+        models = [random_model(random) for _ in range(classes)]
+        return Scenario(correlations=models, weight=random.uniform(1, 3))
 
+    targets = (
+        Target(within=random.random(sites) < 0.6),
+        Target(xy=random.uniform(-1, 5, (5, 2))),
+        Target(times=np.arange(-1.0, 3)),
+    )
     xy = random.uniform(0, 4, (sites, 2))
     old = builders.design((0, *xy[0], 0), (0, *xy[0], 0), (1, 5, 1, -1), (1, 2, 2, 0))
     return Problem(
         Sites(xy),
-        (sample(), sample()),
-        delta=random.uniform(0.5, 3),
-        prior=random.choice([0.5, 0.8]),
-        budget=random.choice([*range(4, 16), np.inf]),
+        tuple(sample() for _ in range(classes)),
+        budget=random.choice([*range(5, 20), np.inf, np.inf]),
         layout=random.choice(["free", "panel"]),
         times=Times(np.cumsum([0, *random.uniform(0.5, 2, times - 1)])),
-        prices=Prices(price(2, sites), price(2, sites), price(times), price(times) / 4),
+        prices=Prices(price(classes, sites), price(classes, sites), price(times), price(times) / 4),
         existing=old.take(random.random(4) < random.choice([0, 0.7])),
-        scenarios=(case(), case()) if random.random() < 0.2 else (),
+        scenarios=(case(), case()) if random.random() < 0.15 else (),
+        classify="here" if here else "elsewhere",
+        target=random.choice(targets) if here and random.random() < 0.4 else Target(),
     )
 
 
@@ -79,8 +79,9 @@ def choices(problem, index):
     site, time = np.nonzero(np.outer(problem.open_sites[index], problem.open_times[index]))
     everything = Design(np.full(len(site), index), xy[site], values[time])
     points, times, rows = problem.training(everything, index)
-    matrices = [
-        case.correlations[index].matrix(points, times) for case in problem.weighted_scenarios
+    cases, scenarios = problem.cases[index] if problem.here else None, problem.weighted_scenarios
+    inverse_sizes = [
+        variances(case.correlations[index], points, times, cases) for case in scenarios
     ]
     for chosen in itertools.product([False, True], repeat=len(site)):
         chosen = np.array([*chosen, True])  # the last stands for the existing rows
@@ -95,73 +96,76 @@ def choices(problem, index):
         ):
             continue
         variance = sum(
-            case.weight * case.aeer_weights[index] / np.linalg.inv(matrix[used][:, used]).sum()
-            for case, matrix in zip(problem.weighted_scenarios, matrices, strict=True)
+            case.weight * case.aeer_weights[index] * of(used)
+            for case, of in zip(scenarios, inverse_sizes, strict=True)
         )
         cost = observation[index, s].sum() + surcharge[t].sum() + charge[index, np.unique(s)].sum()
         yield sum(1 << np.unique(s)), sum(1 << np.unique(t)), cost, used.sum(), variance
 
 
 def brute_force(problem):
-    one, two = (np.array(list(choices(problem, index))).reshape(-1, 5).T for index in range(2))
-    one = one[:, :, None]
-    times = one[1].astype(int) | two[1].astype(int)
-    charges = np.broadcast_to(problem.prices.occasion, len(problem.times))
-    cost = one[2] + two[2] + sum((times >> k & 1) * charge for k, charge in enumerate(charges))
-    fits = (one[0].astype(int) & two[0].astype(int) == 0) & (cost <= problem.budget)
-    b = sum(case.weight * case.aeer_weights[2] for case in problem.weighted_scenarios)
-    return (one[4] + two[4] + b / (one[3] + two[3] - 2)).min(where=fits, initial=np.inf)
+    classes, designs = len(problem.samples), np.zeros((1, 5))
+    for index in range(classes):
+        own = np.array(list(choices(problem, index))).reshape(-1, 5)
+        i, j = np.nonzero(designs[:, :1].astype(int) & own[:, 0].astype(int) == 0)
+        times = designs[i, 1].astype(int) | own[j, 1].astype(int)
+        designs = designs[i] + own[j]
+        designs[:, 1] = times
+    _, times, cost, count, variance = designs.T
+    for time, charge in enumerate(np.broadcast_to(problem.prices.occasion, len(problem.times))):
+        cost += (times.astype(int) >> time & 1) * charge
+    weight = sum(case.weight * case.aeer_weights[-1] for case in problem.weighted_scenarios)
+    return (variance + weight / (count - classes)).min(where=cost <= problem.budget, initial=np.inf)
+
+
+def ratios_to_the_best(seed, count):
+    random, ratios = np.random.default_rng(seed), []
+    while len(ratios) < count:
+        try:
+            problem = random_problem(random)
+        except DesignoptError:  # such as a class with one case
+            continue
+        if (best := brute_force(problem)) < np.inf:
+            ratios.append(aeer_floor(problem, seconds=random.choice([0, 0.3, 0.3])) / best)
+    return ratios
 
 
 def test_the_floor_is_under_the_best_design_of_tiny_problems():
-    random, ratios = np.random.default_rng(1), []
-    while len(ratios) < 200:
-        problem = random_problem(random)
-        floor = aeer_floor(problem, seconds=random.choice([0, 0.1]))
-        if (best := brute_force(problem)) < np.inf:
-            ratios.append(floor / best)
+    ratios = ratios_to_the_best(1, 200)
     assert max(ratios) <= 1
-    assert np.median(ratios) > 0.7  # a floor of zero would be valid too
+    assert np.median(ratios) > 0.5  # a floor of zero would be valid too
 
 
-@pytest.mark.parametrize("dimensions", [2, 3])
-def test_variance_bounds_hold_on_larger_sets_of_observations(dimensions):
-    random = np.random.default_rng(dimensions)
-    for _ in range(20):
-        model, times = random_model(random), np.arange(3.0)
-        points = random.uniform(0, 1, (60, dimensions)) * [12, 8, 0.5][:dimensions]
-        bound = VarianceBound(
-            model, Support(PointSet(points), PointSet(times[:, None]), (0, 0, 0), (30, 3, 60)), 0.05
-        )
-        for count in 5, 60, 180:
-            site, time = np.divmod(random.choice(180, count, replace=False), 3)
-            least = bound(*np.array([[len(set(site))], [len(set(time))], [count]]))
-            assert least[0] * effective_size(model, points[site], times[time]) <= 1 + 1e-9
-
-
-@pytest.mark.parametrize(
-    "model, reach", [("exponential", 3), ("exponential", 60), ("spherical", 9)]
-)
-def test_the_fft_ceiling_is_just_above_the_dense_one_and_the_box_bound_above_both(model, reach):
-    factor, points = Factor(model, reach, angle=25, ratio=0.6), Sites.lattice(48, 36).xy
-    points = points[np.hypot(*(points - 20).T) > 6]
-    truth = 1 / effective_size(Correlation(factor), points, np.zeros(len(points)))
-    axis = Axis(factor, PointSet(points), Allowance(60))
-    assert 0.998 * truth < axis.split(0)[0].variance <= truth
-    assert "_lags" not in vars(axis)
-    assert 0.3 * truth < scales.box_variance(factor, 0, axis.box) < truth
-
-
-def test_independent_observations_meet_the_floor():
+@pytest.mark.parametrize("classify", ["here", "elsewhere"])
+def test_independent_observations_meet_the_floor(classify):
     model = Correlation(Factor("spherical", 0.5), Factor("spherical", 0.5))
-    problem = builders.problem(model=model, budget=20)
-    assert aeer_floor(problem) == pytest.approx(
-        problem.weighted_scenarios[0].aeer((10, 10), 20), rel=1e-6
-    )
+    problem = builders.problem(model=model, budget=20, classify=classify)
+    size = 10 if classify == "elsewhere" else (1 - 1 / 144) / (1 / 10 - 1 / 144)
+    best = problem.weighted_scenarios[0].aeer((size, size), 20)
+    assert aeer_floor(problem) == pytest.approx(best, rel=1e-6)
     assert aeer_floor(replace(problem, budget=40)) < aeer_floor(problem)
 
 
-def test_the_floor_of_the_papers_problem_is_within_five_percent(shared):
-    problem = load_problem(shared / "suite/paper-free.toml")
-    best = read_design(problem, shared / "suite/best/paper-free.csv")
-    assert 0.95 < aeer_floor(problem, best, 10) / evaluate(problem, best).aeer < 1
+@pytest.mark.parametrize("nugget", [0, 0.2])
+def test_a_census_is_at_the_floor(nugget):
+    sites, model = Sites.lattice(4, 3), Correlation(Factor("exponential", 2), nugget=nugget)
+    west = sites.xy[:, 0] < 2
+    samples = Sample(model, region=west), Sample(model, region=~west)
+    problem = Problem(sites, samples, delta=2.0, classify="here")
+    census = evaluate(problem, Design(np.where(west, 0, 1), sites.xy, np.zeros(12))).aeer
+    assert 0.99 * census < aeer_floor(problem) <= census
+
+
+def test_cases_far_beyond_the_campaign_keep_the_floor_up_at_any_budget():
+    problem = builders.problem(classify="here", target=Target(times=np.arange(40.0)))
+    rows = [(x % 2, x, y, t) for x in range(6) for y in range(6) for t in range(4)]
+    assert 0.85 < aeer_floor(problem) / evaluate(problem, builders.design(*rows)).aeer < 1
+
+
+@pytest.mark.parametrize(
+    "name, least", [("paper-free", 0.95), ("meuse-metals", 0.92), ("campaign-here", 0.6)]
+)
+def test_floors_are_close_under_the_best_designs_known(shared, name, least):
+    problem = load_problem(shared / f"suite/{name}.toml")
+    best = read_design(problem, shared / f"suite/best/{name}.csv")
+    assert least < aeer_floor(problem, best, 10) / evaluate(problem, best).aeer < 1

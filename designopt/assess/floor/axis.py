@@ -1,91 +1,108 @@
-"""The least variance that all of a sample's sites, or all of its times, could give."""
+"""One factor's matrix on all of a sample's sites, or on all of its times."""
 
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import NamedTuple
+from itertools import product
 
 import numpy as np
 
-from designopt.assess.floor import scales
+from designopt.assess.floor import balls
 from designopt.assess.floor.allowance import Allowance
-from designopt.assess.floor.grids import Convolution, PointSet
+from designopt.assess.floor.circulant import Circulant
+from designopt.assess.floor.support import Support
 from designopt.model.arrays import Floats
 from designopt.model.correlation import Factor, distances
+from designopt.model.sums.convolution import Torus
+from designopt.model.sums.kernels import Kernel, kernel_of, reach_of, scaled
 
 MAX_DENSE = 4000
 ROUNDING = 1e-10  # taken off the diagonal, to outweigh the rounding of a matrix and its factor
 
-
-class Part(NamedTuple):
-    """A positive definite summand of a factor."""
-
-    mass: float  # `w'Cw >= mass / n` on any n points; 0 where that is not known
-    variance: float  # `w'Cw` is at least this on all the points
+Operator = Callable[[Floats], Floats]
 
 
 class Axis:
-    """One factor, on every site or every time that a sample could use."""
+    def __init__(self, factor: Factor, support: Support, allowance: Allowance) -> None:
+        self.factor, self.support, self.allowance = factor, support, allowance
+        self.count, self.dimensions = support.size, support.candidates.shape[1]
+        self.slowness = 2 if factor.model == "matern" else 1
 
-    def __init__(self, factor: Factor, cloud: PointSet, allowance: Allowance) -> None:
-        self.factor, self.cloud, self.points = factor, cloud, cloud.points
-        self.allowance, self.dimensions = allowance, cloud.points.shape[1]
-        self.box = np.ptp(factor.stretch(cloud.corners), axis=0) / factor.range
-        self.slowness = 8 if factor.model == "matern" else 1
+    @cached_property
+    def box(self) -> Floats:
+        """The sides of a box round the points, in units of the range."""
+        corners = np.array(list(product(*zip(*self.support.corners, strict=True))))
+        return np.ptp(scaled(self.factor, corners), axis=0)
 
-    def split(self, cut: float) -> list[Part]:
-        """The factor as its large scales, and its small ones together with its nugget."""
-        factor, kept = self.factor, 1 - self.factor.nugget
-        kernel = partial(scales.large_scales, factor, cut, self.dimensions)
-        large = kept * float(kernel(np.zeros(1))[0]) if cut else kept
-        variance = kept * max(scales.box_variance(factor, cut, self.box), self._solve(kernel, cut))
-        rough = scales.is_rough(factor) or len(self.points) == 1
-        return [Part(large if rough else 0.0, variance), Part(max(1 - large, 0.0), 0.0)]
-
-    def _solve(self, kernel: Callable[[Floats], Floats], cut: float) -> float:
-        """1/c of all the points, from below; 0 where it is past the allowance or rounding."""
-        count = len(self.points)
-        dense = 1.5e-8 * self.slowness * count**2 + 1e-11 * count**3
-        if dense > 0.01 and (convolution := self._convolution(kernel, 20)):
-            gap = 0.0 if cut else convolution.step / self.factor.range
-            least = scales.least_eigenvalue(self.factor, gap, self.dimensions)
-            if (least := max(least, convolution.least)) > 1e-9:
-                return convolution.least_variance(least, self.allowance)
-        if count > MAX_DENSE or (count > 100 and not self.allowance.spend(dense)):
+    def variance(self, cut: float = 0.0) -> float:
+        """The least `w'Cw` from below, less the factor's nugget and any balls under `cut`."""
+        if (kept := 1 - self.factor.nugget) == 0:
             return 0.0
+        kernel = partial(balls.large_scales, self.factor, cut, self.dimensions)
+        gap = 0.0 if cut else 1.0
+        return kept * max(balls.box_variance(self.factor, cut, self.box), self.solve(kernel, gap))
+
+    def solve(self, kernel: Kernel, roughness: float) -> float:
+        """The least `w'Cw` under a kernel, from below; 0 where it is past the allowance or rounding.
+
+        The kernel is at least `roughness` times the factor's model, as matrices go.
+        """
+        if self._dense_seconds > 0.01 and (circulant := self._circulant(kernel, 20)):
+            gap = np.linalg.norm(circulant.grid.steps, axis=1).min() / self.factor.range
+            least = roughness * balls.least_eigenvalue(self.factor, gap, self.dimensions)
+            if (least := max(least, circulant.least)) > 1e-9:
+                return circulant.least_variance(least, self.allowance)
+        inverse = self.inverse(kernel)
+        return 1 / inverse(np.ones(self.count)).sum() if inverse else 0.0
+
+    def whole(self, r: Floats) -> Floats:
+        """The factor as a kernel, with its nugget."""
+        return np.where(r == 0, 1.0, (1 - self.factor.nugget) * kernel_of(self.factor)(r))
+
+    def inverse(self, kernel: Kernel) -> Operator | None:
+        """Division by a matrix that is just under the kernel's, if that is to be had."""
+        if self.count > MAX_DENSE:
+            return None
+        if self.count > 100 and not self.allowance.spend(self._dense_seconds):
+            return None
         from scipy.linalg import cho_factor, cho_solve
 
         matrix = kernel(self._lags)
-        matrix[np.diag_indices(count)] -= ROUNDING
+        matrix[np.diag_indices(self.count)] -= ROUNDING
         try:
             root = cho_factor(matrix.T, overwrite_a=True, check_finite=False)
         except np.linalg.LinAlgError:
-            return 0.0
-        return 1 / cho_solve(root, np.ones(count), check_finite=False).sum()
+            return None
+        return partial(cho_solve, root, check_finite=False)
 
-    def multiplier(self, columns: int) -> tuple[Callable[[Floats], Floats], float] | None:
+    def multiplier(self, columns: int) -> tuple[Operator, float] | None:
         """Multiplication of so many columns by the whole factor, and the seconds of each."""
-        count, factor = len(self.points), self.factor
-
-        def kernel(r: Floats) -> Floats:
-            return factor(r * factor.range)
-
-        if count > 1000 and (convolution := self._convolution(kernel, 60 * columns)):
-            return convolution.multiply, convolution.seconds * columns
+        count = self.count
+        if self.factor.nugget == 1:
+            return np.asarray, 0.0
+        if count > 1000 and (circulant := self._circulant(self.whole, 60 * columns)):
+            return circulant.multiply, circulant.seconds * columns
         if count <= MAX_DENSE and self.allowance.spend(2e-8 * self.slowness * count**2):
-            return kernel(self._lags).__matmul__, 1e-10 * count**2 * (5 + columns)
+            return self.whole(self._lags).__matmul__, 1e-10 * count**2 * (5 + columns)
         return None
 
-    def _convolution(self, kernel: Callable[[Floats], Floats], uses: int) -> Convolution | None:
-        if not self.allowance.covers(uses * 1.2e-8 * len(self.points)) or self.cloud.grid is None:
+    @property
+    def _dense_seconds(self) -> float:
+        return 1.5e-8 * self.slowness * self.count**2 + 1e-11 * self.count**3
+
+    def _circulant(self, kernel: Kernel, uses: int) -> Circulant | None:
+        if not self.allowance.covers(uses * 1.2e-8 * self.count):
             return None
-        shape = self.cloud.grid.padded(self.factor)
-        seconds = 1.5e-8 * float(np.prod(shape, dtype=float)) + 5e-5
-        if not (self.allowance.covers(uses * seconds) and np.prod(shape, dtype=float) < 1e7):
+        if (grid := self.support.cloud.grid) is None:
             return None
-        self.allowance.spend(5 * self.slowness * seconds)
-        return Convolution(self.cloud.grid, shape, self.factor, kernel, seconds)
+        torus = Torus(grid.sides, scaled(self.factor, grid.steps), reach_of(self.factor))
+        seconds = 1.5e-8 * torus.size + 1e-4
+        if torus.size > 1e7 or not self.allowance.covers(uses * seconds):
+            return None
+        self.allowance.book(3 * self.slowness * seconds)
+        return Circulant(grid, torus, kernel, seconds)
 
     @cached_property
     def _lags(self) -> Floats:
-        points = self.factor.stretch(self.points)
-        return distances(points, points) / self.factor.range
+        points = self.support.cloud.points
+        points = scaled(self.factor, points - points[0])
+        return distances(points, points)

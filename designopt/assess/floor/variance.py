@@ -1,74 +1,80 @@
 """A lower bound on one sample's 1/c from its numbers of sites, times and observations.
 
-1/c is the least `w'Cw` over weights that add up to 1, so bounds on the summands of C add up.
+Weights w that add up to 1 miss the cases' mean by a variance `(w - u)'C(w - u)`, where u are the
+cases' own weights, or zero if they lie elsewhere. 1/c is the least such variance over `1 - m`, so
+bounds on the summands of C add up.
 """
-
-from itertools import product
-from typing import NamedTuple
 
 import numpy as np
 
-from designopt.assess.floor import scales
 from designopt.assess.floor.allowance import Allowance
-from designopt.assess.floor.axis import Axis, Part
-from designopt.assess.floor.grids import PointSet
+from designopt.assess.floor.elsewhere import TermElsewhere
+from designopt.assess.floor.here.terms import TermHere
 from designopt.assess.floor.relaxation import Certificate, blanket, relax
+from designopt.assess.floor.support import Counts, Support
 from designopt.model.arrays import Floats
-from designopt.model.correlation import Correlation, Factor
+from designopt.model.correlation import SAME, Correlation
+from designopt.model.limits import MAX_EFFECTIVE_SIZE
 
-
-class Support(NamedTuple):
-    """Everywhere and whenever a sample could observe, its existing observations included."""
-
-    sites: PointSet
-    times: PointSet
-    existing: tuple[int, int, int]  # distinct sites, distinct times and observations
-    likely: tuple[int, int, int]  # the same counts of a good design, to aim the bounds at
+_ROUNDING = 1e-12  # of a variance that is the difference of numbers near 1
 
 
 class VarianceBound:
-    def __init__(self, model: Correlation, support: Support, seconds: float) -> None:
-        self.model, self.support = model, support
-        allowance = Allowance(seconds)
-        time = Axis(model.time or Factor("exponential", 1.0), support.times, allowance)
-        space = Axis(model.space, support.sites, allowance)
-        sites, times, count = support.likely
-        self.times = [time.split(0.0)]
-        time_variance = self.times[0][0].variance
-        self.spaces = _splits(space, max(min(sites, count * time_variance), 1), (0, 1, 1.4, 0.7))
-        self.times += _splits(time, times, (1, 2, 4)) if len(time.points) > 1 else []
-        self.certificates: list[Certificate] = []
-        if model.nugget and model.sill:
-            self.certificates = blanket(model, space, time_variance)
-            self.certificates += relax(model, space, time, count)
+    def __init__(
+        self,
+        model: Correlation,
+        sites: Support,
+        times: Support,
+        existing: Counts,
+        likely: Counts,
+        allowance: Allowance,
+    ) -> None:
+        """`likely` are the counts of a good design, existing observations included."""
+        self.model, self.existing = model, existing
+        self.sizes, here = (sites.size, times.size), sites.cases is not None
+        summands = model.summands
+        self.terms: list[TermHere | TermElsewhere] = []
+        for done, term in enumerate(summands):
+            part = allowance.share(term.share / sum(each.share for each in summands[done:]))
+            kind = TermHere if here else TermElsewhere
+            self.terms.append(kind(term, sites, times, likely, part))
+        self.mean = sum(t.share * own.mean for t, own in zip(summands, self.terms, strict=True))
 
-    def __call__(self, sites: Floats, times: Floats, new: Floats) -> Floats:
+        # Each certificate bounds the nugget together with some of the terms, given by index.
+        self.certificates: list[tuple[Certificate, list[int]]] = []
+        fading = [i for i, term in enumerate(summands) if SAME not in (term.space, term.time)]
+        if not model.nugget or not fading:
+            return
+        for index in fading:
+            if isinstance(own := self.terms[index], TermElsewhere):
+                found = blanket(summands[index], model.nugget, sites, own.time_variance)
+                self.certificates += [(certificate, [index]) for certificate in found]
+        if not here or model.smooth or not (sites.covers and times.covers):
+            terms = [summands[index] for index in fading]
+            found = relax(terms, model.nugget, sites, times, likely.observations, allowance)
+            self.certificates += [(certificate, fading) for certificate in found]
+
+    def aim(self, new: Counts, allowance: Allowance) -> None:
+        """Tighten the bound near so many new sites, times and observations."""
+        for term in self.terms:
+            term.aim(self._in_all(new), allowance)
+
+    def __call__(self, new: Counts) -> Floats:
         """The bound for designs with at most so many new sites, times and observations."""
-        model, support = self.model, self.support
-        old_sites, old_times, old = support.existing
-        sites = np.clip(sites + old_sites, 1, len(support.sites.points))
-        times = np.clip(times + old_times, 1, len(support.times.points))
-        count = np.maximum(new + old, 1)
-        fading = np.zeros(count.shape)
-        for space, time in product(self.spaces, self.times):
-            terms = (
-                np.maximum(
-                    np.maximum(s.variance, s.mass / sites) * np.maximum(t.variance, t.mass / times),
-                    s.mass * t.mass / count,
-                )
-                for s, t in product(space, time)
-                if any(s) and any(t)
-            )
-            fading = np.maximum(fading, sum(terms))
-        variance = model.sill * fading + model.nugget / count
-        for certificate in self.certificates:
-            variance = np.maximum(variance, 1 / certificate.size(count - old, old))
-        return variance + model.site_effect / sites
+        counts, old = self._in_all(new), self.existing.observations
+        terms = np.zeros((len(self.terms), len(counts.observations)))
+        for row, term, bound in zip(terms, self.model.summands, self.terms, strict=True):
+            row += term.share * bound(counts)
+        variance = terms.sum(axis=0) + self.model.nugget / counts.observations
+        for certificate, covered in self.certificates:
+            rest = np.delete(terms, covered, axis=0).sum(axis=0)
+            variance = np.maximum(variance, rest + certificate.variance(new.observations, old))
+        return np.maximum(
+            (variance - _ROUNDING) / max(1 - self.mean, 1e-10), 1 / MAX_EFFECTIVE_SIZE
+        )
 
-
-def _splits(axis: Axis, count: float, multiples: tuple[float, ...]) -> list[list[Part]]:
-    """The factor, parted at a few scales near the spacing of so many points."""
-    if not scales.can_cut(axis.factor, axis.dimensions):
-        return [axis.split(0.0)]
-    cut = scales.best_cut(count, axis.box)
-    return [axis.split(multiple * cut) for multiple in multiples]
+    def _in_all(self, new: Counts) -> Counts:
+        sites, times, count = (
+            np.maximum(a + b, 1) for a, b in zip(new, self.existing, strict=True)
+        )
+        return Counts(np.minimum(sites, self.sizes[0]), np.minimum(times, self.sizes[1]), count)

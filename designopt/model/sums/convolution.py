@@ -24,14 +24,15 @@ class Torus:
             sides, steps = (1, *sides), np.diag([1.0, steps[0, 0]])
         self.sides, self.steps = sides, steps
         in_reach = np.ceil(reach * np.linalg.norm(np.linalg.inv(steps), axis=0))
-        self.margins = np.minimum(np.subtract(sides, 1), in_reach).astype(int)
-        self.shape = tuple(_fast_length(int(side)) for side in self.margins + sides)
+        margins = np.minimum(np.subtract(sides, 1), in_reach)
+        self.shape = tuple(fast_length(int(side)) for side in margins + sides)
+        self.spans = np.minimum(np.floor_divide(self.shape, 2), in_reach).astype(int)
         self.size = math.prod(self.shape)
 
     def spectrum(self, kernel: Kernel) -> Floats:
         """The eigenvalues of a circulant matrix that has the kernel's as a block."""
-        lags = [np.r_[: margin + 1, -margin:0] for margin in self.margins]
-        lags[0] = lags[0][: self.margins[0] + 1]  # the kernel is even, so half of it will do
+        lags = [np.r_[: span + 1, -span:0] for span in self.spans]
+        lags[0] = lags[0][: self.spans[0] + 1]  # the kernel is even, so half of it will do
         rows = self._rows(len(lags[0]))
         for block in blocks(len(rows), self.size // self.shape[0] // _LINES):
             mesh = np.ix_(lags[0][block], *lags[1:])
@@ -87,7 +88,7 @@ def _padded(values: NDArray[np.generic], leading: tuple[int, ...]) -> NDArray[np
 
 
 @lru_cache(maxsize=1024)
-def _fast_length(least: int) -> int:
+def fast_length(least: int) -> int:
     """The first length from `least` on with no prime factor above 5. SciPy's is slow to import."""
     odd = (3**i * 5**j for i in range(6) for j in range(4))
     return min(factor << ((least - 1) // factor).bit_length() for factor in odd)

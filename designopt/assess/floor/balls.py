@@ -13,13 +13,10 @@ import math
 import numpy as np
 
 from designopt.model.arrays import Floats
-from designopt.model.correlation import MODELS, Factor
+from designopt.model.correlation import Factor
+from designopt.model.sums.kernels import kernel_of
 
 _DIAMETERS = np.geomspace(1e-4, 40, 8000)
-
-
-def is_rough(factor: Factor) -> bool:
-    return factor.model != "gaussian" and (factor.model != "matern" or factor.smoothness <= 0.5)
 
 
 def is_exponential(factor: Factor) -> bool:
@@ -32,7 +29,7 @@ def can_cut(factor: Factor, dimensions: int) -> bool:
 
 def large_scales(factor: Factor, cut: float, dimensions: int, r: Floats) -> Floats:
     """The model less its balls of diameter under `cut`, and less its nugget."""
-    whole = MODELS[factor.model](r, factor.smoothness)
+    whole = kernel_of(factor)(r)
     if not cut:
         return whole
     if factor.model == "spherical":  # on a line the balls are intervals, which leave a tangent

@@ -1,0 +1,1 @@
+"""Bounds for cases on the sampled ground."""
