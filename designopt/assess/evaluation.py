@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from designopt.assess import statements
-from designopt.assess.errors.rates import Errors, Estimates, trained_errors
+from designopt.assess.errors.rates import Errors, Estimates, Rate, bayes_error, trained_errors
 from designopt.assess.errors.scatter import Scatter, plain_scatter, whitened_scatter
 from designopt.assess.fieldwork.routes import Route, route, trace_routes
 from designopt.assess.fieldwork.rules import broken_rules
@@ -23,10 +23,6 @@ from designopt.model.errors import require
 from designopt.model.problem import Problem, Training
 from designopt.model.scenario import Scenario
 
-ASSUMPTIONS = (
-    "These figures assume that the point to be classified is independent of the training data, "
-    "and that the two samples are independent of each other."
-)
 _SCATTER_PAIRS = 6e6  # of observations or cases, over all the samples and their correlations
 
 
@@ -101,25 +97,25 @@ class Evaluation:
             for k, (found, sample) in enumerate(zip(self.information, self.training, strict=True))
         ]
 
-    def _trained_errors(self, case: Scenario, ess: tuple[float, ...], effort: float) -> Errors:
+    def _trained_errors(self, case: Scenario, ess: tuple[float, ...], bayes: Rate) -> Errors:
         scatters = (own[m] for own, m in zip(self._scatters, case.correlations, strict=True))
         samples = list(map(Estimates, ess, self.n, scatters))
         here = self.problem.here and not self._plain
-        return trained_errors(case.classes, samples, here=here, effort=effort)
+        effort = 1 / len(self.problem.weighted_scenarios)
+        return trained_errors(case.classes, samples, bayes, here=here, effort=effort)
 
     @cached_property
     def scenarios(self) -> list[Forecast]:
         """Each scenario's own figures; a problem with no scenarios has one."""
         cases, forecasts = self.problem.weighted_scenarios, []
-        effort = 1 / len(cases)  # it is their mean that has to be precise
+        effort = 1 / len({case.classes for case in cases})
         for number, case in enumerate(cases, 1):
             parts = zip(self.information, case.correlations, strict=True)
             ess = tuple(found[model].size for found, model in parts)
-            name, errors = (
-                case.name or f"scenario {number}",
-                partial(self._trained_errors, case, ess, effort),
-            )
-            forecasts.append(Forecast(case, name, ess, sum(self.n), effort, errors))
+            name = case.name or f"scenario {number}"
+            bayes = partial(bayes_error, case.classes, effort)
+            errors = partial(self._trained_errors, case, ess)
+            forecasts.append(Forecast(case, name, ess, sum(self.n), bayes, errors))
         return forecasts
 
     @cached_property

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from designopt.assess.errors import exact, rates
+from designopt.assess.errors import exact
+from designopt.assess.errors.rates import Errors, Rate
 from designopt.model.arrays import Floats
 from designopt.model.scenario import Scenario
 
@@ -24,8 +25,9 @@ class Forecast:
     name: str
     ess: tuple[float, ...]
     total: int  # observations
-    effort: float  # its share of the work of quadrature and simulation
-    trained_errors: Callable[[], rates.Errors] = field(repr=False)  # called only where needed
+    # These take longer than all the rest, so they are called only where they are needed.
+    find_bayes: Callable[[], Rate] = field(repr=False)
+    find_errors: Callable[[Rate], Errors] = field(repr=False)
 
     @property
     def weight(self) -> float:
@@ -41,15 +43,15 @@ class Forecast:
 
     @property
     def bayes_error(self) -> float:
-        return rates.bayes_error(self.case.classes, self.effort).value
+        return self.find_bayes().value
 
     @property
     def bayes_error_se(self) -> float:
-        return rates.bayes_error(self.case.classes, self.effort).standard_error
+        return self.find_bayes().standard_error
 
     @cached_property
-    def _errors(self) -> rates.Errors:
-        return self.trained_errors()
+    def _errors(self) -> Errors:
+        return self.find_errors(self.find_bayes())
 
     @property
     def expected_error(self) -> float:

@@ -21,10 +21,15 @@ def log_odds(prior: float) -> float:
 
 def as_rows(matrix: ArrayLike) -> Rows:
     """A matrix that can be compared and hashed. A number stands for a row of one."""
-    return tuple(
-        tuple(np.atleast_1d(row).astype(float).tolist())
-        for row in np.atleast_1d(np.array(matrix, object))
-    )
+    return tuple(map(_as_row, np.atleast_1d(np.array(matrix, object))))
+
+
+def _as_row(row: ArrayLike) -> tuple[float, ...]:
+    """What holds no numbers becomes NaN, for the checks that can name it."""
+    try:
+        return tuple(np.asarray(row, float).ravel().tolist())
+    except (TypeError, ValueError):
+        return (math.nan,)
 
 
 @dataclass(frozen=True)

@@ -59,6 +59,11 @@ class Scenario:
                 "the problem gives delta, so a scenario can set delta and prior, but no means, "
                 "priors or covariance; use one form throughout",
             )
+        elif self.means:
+            require(
+                len(self.means[0]) == len(stated.means[0]),
+                f"its means must have as many features as the problem's, {len(stated.means[0])}",
+            )
         names = "delta", "prior", "correlations", "means", "priors", "covariance"
         return replace(
             self, **{name: getattr(self, name) or getattr(stated, name) for name in names}

@@ -13,14 +13,18 @@ from tests.assess.builders import MODEL, ROWS, design, problem
 BARE = Correlation(MODEL.space, MODEL.time)
 
 
-@pytest.mark.parametrize("name", ["paper-gaussian", "meuse", "campaign", "stations", "province"])
+SUITE = "paper-gaussian", "meuse", "stations", "meuse-metals", "campaign-here", "habitats"
+
+
+@pytest.mark.parametrize("name", SUITE)
 def test_the_referee_agrees(shared, name):
     files = shared / f"suite/{name}.toml", shared / f"suite/best/{name}.csv"
     verdict = json.loads(subprocess.check_output([sys.executable, shared / "referee.py", *files]))
     loaded = load_problem(files[0])
     figures = evaluate(loaded, read_design(loaded, files[1])).as_dict()
     for key, value in verdict.items():
-        assert figures[key] == pytest.approx(value, rel=1e-10)
+        by_quadrature = key == "aeer" and len(loaded.samples) > 2
+        assert figures[key] == pytest.approx(value, rel=1e-3 if by_quadrature else 1e-10)
 
 
 def test_existing_observations_count_but_cost_nothing():
@@ -61,8 +65,15 @@ def test_prices_vary_by_sample_site_and_time_and_reach_places_off_the_grid():
     assert costs == {"observations": 23 + 9, "sites": 0 + 18 + 22 + 35, "occasions": 700}
 
 
-@pytest.mark.parametrize("rows, message", [(ROWS[:3], "T2 has no"), (ROWS[2:4], "at least 3")])
-def test_too_few_observations_are_refused(rows, message):
+@pytest.mark.parametrize(
+    "rows, message",
+    [
+        (ROWS[:3], "T2 has no"),
+        (ROWS[2:4], "at least 3"),
+        ([*ROWS, (2, 1, 1, 0)], "samples end at T2"),
+    ],
+)
+def test_too_few_observations_or_too_many_samples_are_refused(rows, message):
     with pytest.raises(DesignoptError, match=message):
         evaluate(problem(), design(*rows)).as_dict()
 

@@ -9,7 +9,8 @@ from designopt import Correlation, DesignoptError, Factor, Sites
 from designopt.assess.linalg.band import BandRoot
 from designopt.assess.linalg.panel import panel_modes
 from designopt.assess.linalg.roots import LowRankRoot, PanelRoot, square_root
-from tests.assess.builders import effective_size
+from designopt.model.correlation import Term, in_space
+from tests.assess.builders import PATTERN, SEASON, effective_size
 
 SPACE, TIME = Factor("exponential", 2), Factor("exponential", 3)
 
@@ -43,31 +44,49 @@ def test_equal_correlation():
 
 def test_a_separable_panel_multiplies_even_at_the_limit_of_observations():
     model, sites, times = Correlation(SPACE, TIME), Sites.lattice(25, 20).xy, np.arange(100.0)
-    in_space = np.linalg.inv(model.in_space(sites, sites)).sum()
-    in_time = 1 + 99 * np.tanh(1 / 6)
-    assert effective_size(model, *panel(sites, times)) == pytest.approx(in_space * in_time, 1e-10)
+    spatial = np.linalg.inv(in_space(SPACE, sites, sites)).sum()
+    temporal = 1 + 99 * np.tanh(1 / 6)
+    assert effective_size(model, *panel(sites, times)) == pytest.approx(spatial * temporal, 1e-10)
 
 
 def test_modes_give_a_panels_size():
     model, sites, times = Correlation(SPACE, TIME, 0.1, 0.2), Sites.lattice(3, 2).xy, [0, 1, 5.0]
-    modes = panel_modes(model, np.array(times))
+    modes = panel_modes(model.as_sum, np.array(times))
     sizes = [effective_size(Correlation(SPACE, None, n), sites, np.zeros(6)) for n in modes.nuggets]
     assert modes.weights @ sizes == pytest.approx(effective_size(model, *panel(sites, times)))
 
 
-@pytest.mark.parametrize("kind", [BandRoot, PanelRoot])
-def test_roots_match_the_dense_matrix(kind):
-    random = np.random.default_rng(0)
-    model = Correlation(Factor("spherical", 9, 0.1, angle=70, ratio=0.5), TIME, 0.05, 0.1)
-    points, times = panel(random.uniform(0, 50, (200, 2)), np.array([0, 1, 4, 9.0]))
-    rows = random.permutation(800)[: 800 if kind is PanelRoot else 777]
+SLANTED = Factor("spherical", 9, 0.1, angle=70, ratio=0.5)
+CROSSING = Term(0.2, Factor("spherical", 25, angle=160, ratio=0.2), TIME)
+TRAVELLING = Term(0.3, Factor("spherical", 12), Factor("periodic", 8))  # negative, and lasting
+
+
+@pytest.mark.parametrize(
+    ("kind", "shape", "keys"),
+    [
+        (BandRoot, (200, 4, 3), {"site_effect": 0.1}),
+        (BandRoot, (200, 4, 0), {"terms": [TRAVELLING]}),
+        (BandRoot, (200, 4, 3), {"terms": [CROSSING]}),
+        (BandRoot, (4, 200, 3), {"time": Factor("spherical", 3), "site_effect": 0.1}),
+        (PanelRoot, (200, 4, 0), {"site_effect": 0.1}),
+        (PanelRoot, (200, 4, 0), {"terms": [CROSSING]}),
+        (PanelRoot, (200, 4, 0), {"terms": [Term(0.3, SLANTED, SEASON.time)]}),
+        (LowRankRoot, (200, 4, 3), {"date_effect": 0.1, "terms": [SEASON]}),
+        (LowRankRoot, (4, 200, 3), {"time": Factor("spherical", 3), "terms": [SEASON, PATTERN]}),
+        (LowRankRoot, (20, 40, 0), {"site_effect": 0.1, "terms": [SEASON, PATTERN]}),
+    ],
+)
+def test_roots_match_the_dense_matrix(kind, shape, keys):
+    random, (sites, visits, gaps) = np.random.default_rng(0), shape
+    model = Correlation(**({"space": SLANTED, "time": TIME, "nugget": 0.05} | keys))
+    points, times = panel(random.uniform(0, 50, (sites, 2)), np.arange(visits) ** 1.2)
+    rows = random.permutation(sites * visits)[gaps:]
     root = square_root(model.as_sum, points[rows], times[rows])
-    matrix, identity = model.matrix(points[rows], times[rows]), np.eye(len(rows))
-    factor = root.colour(identity)
+    matrix, values = model.matrix(points[rows], times[rows]), random.normal(size=(len(rows), 3))
     assert isinstance(root, kind)
-    assert np.abs(factor @ factor.T - matrix).max() < 1e-12
-    assert np.abs(root.whiten(factor) - identity).max() < 1e-12
-    assert np.abs(root.solve(matrix) - identity).max() < 1e-12
+    assert np.abs(root.colour(root.project(values)) - matrix @ values).max() < 1e-10
+    assert np.abs(root.whiten(root.colour(values)) - values).max() < 1e-10
+    assert np.abs(root.solve(matrix @ values) - values).max() < 1e-10
 
 
 def test_ill_conditioned_designs_get_the_right_figure_or_a_refusal():

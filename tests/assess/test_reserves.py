@@ -7,6 +7,8 @@ from designopt import Correlation, Design, DesignoptError, Factor, Problem, Samp
 from designopt.assess.evaluation import Evaluation, evaluate
 from designopt.assess.reserves import exchanges
 from designopt.assess.reserves.choosing import find_reserves
+from designopt.model.correlation import Term
+from tests.assess.builders import LASTING, MODEL, spread_design, strips
 from tests.fieldwork import campaign, crew_design, variants
 
 
@@ -41,6 +43,24 @@ def test_reserves_are_the_best_moves_that_keep_every_rule(name):
         assert swapped.cost == pytest.approx(evaluation.cost + change)
 
 
+@pytest.mark.parametrize("classify", ["here", "elsewhere"])
+@pytest.mark.parametrize("layout", ["free", "panel"])
+@pytest.mark.parametrize(
+    "model", [LASTING, replace(MODEL, terms=[Term(0.3, Factor("gaussian", 2), MODEL.time)])]
+)
+def test_reserves_of_three_classes_with_terms(model, layout, classify):
+    problem = strips(model=model, classify=classify)
+    design = spread_design(problem, 6)
+    if layout == "panel":
+        sites = np.repeat([0, 9, 17, 20, 33, 40, 47], 3)
+        design = Design(sites // 18, problem.sites.xy[sites], np.tile([3, 0, 1], 7))
+    evaluation = evaluate(problem, design)
+    found = find_reserves(evaluation, 1)
+    assert len(found.row) == sum(evaluation.counts["n_sites"])
+    for row, site, change in zip(found.row, found.site, found.aeer_change, strict=True):
+        assert moved(evaluation, row, site).aeer == pytest.approx(evaluation.aeer + change, 1e-9)
+
+
 def test_reserves_can_be_kept_away_from_the_locked_gate():
     problem = campaign()
     found = find_reserves(evaluate(problem, crew_design(problem)), 2, distance=350)
@@ -48,14 +68,17 @@ def test_reserves_can_be_kept_away_from_the_locked_gate():
     assert found.distance.min() >= 350
 
 
-def lattice_design(correlation, side, count):
-    problem = Problem(Sites.lattice(side, side), (Sample(correlation),) * 2, delta=2.0)
+def lattice_design(correlation, side, count, **keys):
+    problem = Problem(Sites.lattice(side, side), (Sample(correlation),) * 2, delta=2.0, **keys)
     sites = np.random.default_rng(1).permutation(side * side)[: 2 * count]
     return evaluate(problem, Design(np.arange(2 * count) % 2, problem.sites.xy[sites], 0 * sites))
 
 
-def test_windows_give_nearly_the_figures_of_the_whole_sample(monkeypatch):
-    evaluation = lattice_design(Correlation(Factor("exponential", 4), nugget=0.05), 90, 600)
+@pytest.mark.parametrize(("classify", "date_effect"), [("elsewhere", 0), ("here", 0.2)])
+def test_windows_give_nearly_the_figures_of_the_whole_sample(monkeypatch, classify, date_effect):
+    model = Correlation(Factor("exponential", 4), nugget=0.05, date_effect=date_effect)
+    evaluation = lattice_design(model, 90, 500, classify=classify)
+    monkeypatch.setattr("designopt.assess.reserves.choosing.WHOLE", 400)
     monkeypatch.setattr(exchanges, "WHOLE", 400)
     found = find_reserves(evaluation, 1)
     for at in range(0, len(found.row), 200):

@@ -52,7 +52,7 @@ class Errors(NamedTuple):
 
 @lru_cache(maxsize=64)
 def bayes_error(classes: Classes, effort: float = 1.0) -> Rate:
-    """The error of the rule that knows the means and the covariance."""
+    """The error of the rule that knows the means and the covariance. `effort` scales the work."""
     priors = np.array(classes.priors)
     if len(priors) == 2:
         return Rate(exact.bayes_error(classes.distances[0, 1], classes.priors[0]))
@@ -62,7 +62,7 @@ def bayes_error(classes: Classes, effort: float = 1.0) -> Rate:
 
 
 def trained_errors(
-    classes: Classes, samples: Sequence[Estimates], *, here: bool, effort: float = 1.0
+    classes: Classes, samples: Sequence[Estimates], bayes: Rate, *, here: bool, effort: float
 ) -> Errors:
     """The errors of the rule that `train` gives, as a mean over the data that it might be given."""
     if classes.binary:
@@ -83,7 +83,7 @@ def trained_errors(
         votes = tally.reshape(shares.shape) * (len(points) / asked.size)
         regrets.append(np.sum(votes * losses(shares)))
         mistakes += shares.T @ votes
-    bayes, regret = bayes_error(classes, effort), _mean(regrets)
+    regret = _mean(regrets)
     expected = bayes.value + regret.value
     # Scaled to the expected error, which is known more precisely than their sum.
     np.fill_diagonal(mistakes, 0)

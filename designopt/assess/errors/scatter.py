@@ -27,7 +27,9 @@ class Scatter(NamedTuple):
         rows, columns = np.tril_indices(size, -1)
         normals = random.standard_normal((count, len(rows)))
         factor[:, rows, columns] = normals * np.sqrt(np.minimum(left[columns], 1))
-        factor[:, range(size), range(size)] = np.sqrt(random.gamma(left / 2, 2, (count, size)))
+        # From a stream of their own, so that designs of any size share the other draws.
+        squares = random.spawn(1)[0].gamma(left / 2, 2, (count, size))
+        factor[:, range(size), range(size)] = np.sqrt(squares)
         factor = root @ factor
         return factor @ factor.mT * (self.total / (self.freedom or 1.0))
 

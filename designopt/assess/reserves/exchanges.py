@@ -151,12 +151,13 @@ class _Sample:
         (sites, options, axes), visits = moves.places.shape, moves.rows.shape[1]
         near, size = np.concatenate([window.rows, window.beyond]), len(window.rows)
         points, times, _ = self.training
+        dates, date = np.unique(times[near], return_inverse=True)
         k, residual = np.zeros((sites, options, visits, size)), moves.sides.copy()
         for term in self.model.terms:
             if term.space == SAME:  # an option is a fresh site
                 continue
-            time = term.share * in_time(term.time, times[moves.rows].ravel(), times[near])
-            time = time.reshape(sites, 1, visits, -1)
+            time = term.share * in_time(term.time, times[moves.rows].ravel(), dates)
+            time = time[:, date].reshape(sites, 1, visits, -1)
             if term.space is None:
                 k += time[..., :size]
                 continue
