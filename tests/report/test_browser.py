@@ -89,6 +89,8 @@ def test_the_first_screen_answers_the_funder(opened, screen):
         for words in *facts, "at 6 sites, on 3 days", "points":
             expect(header).to_contain_text(words)
         expect(header).not_to_contain_text("AEER")
+        usual_cost = float(re.search(r"would cost ([\d.]+)", header.inner_text())[1])
+        assert usual_cost <= SCORED.cost < 0.8 * PROBLEM.budget
         now = page.locator("tr", has_text="(now)")
         expect(now).to_contain_text(accuracy(SCORED.expected_error, 2))
         for words in *NAMES, designopt.__version__:

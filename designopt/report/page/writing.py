@@ -14,6 +14,7 @@ from designopt.assess.floor.spending import aeer_floor
 from designopt.comparison.budgets import Frontier, frontier
 from designopt.comparison.comparing import compare, usual_design
 from designopt.comparison.entries import Comparison, Entry
+from designopt.comparison.ladder import at_budget, counts_fix_size
 from designopt.files.exports.sheets import FieldSheets
 from designopt.files.writing import check_target, whole_file
 from designopt.model.design import Design
@@ -125,6 +126,8 @@ def _searched(
     if evaluation.cost:  # where nothing has a price, no budget matters
         curve = frontier(problem, design=design, **options)
         sections.append(_section("Would less do?", curve, frontier_findings, evaluation))
+        if not (counts_fix_size(problem) or evaluation.broken):  # it may leave money unspent
+            problem = at_budget(problem, evaluation.cost)
     comparison = compare(problem, optimised=design, **options)
     sections.append(_section("Other designs", comparison, comparison_findings, evaluation))
     return sections, comparison.usual
