@@ -19,7 +19,7 @@ def writing(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         # Windows refuses to replace a file that Excel or a GIS has open.
-        locked = isinstance(error, PermissionError) and os.path.isfile(path)
+        locked = isinstance(error, PermissionError) and os.access(path, os.F_OK)
         raise DesignoptError(
             f"cannot write {path}: {error.strerror or error}; "
             + "close any program that has it open, or " * locked

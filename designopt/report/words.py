@@ -35,7 +35,7 @@ _Z = 1.96  # standard errors in half a 95% interval
 
 
 class Passage(NamedTuple):
-    """Sentences round a table, whose first row is its header."""
+    """Sentences round a table, whose first row is its header, or blank where it needs none."""
 
     before: Sequence[str] = ()
     table: Sequence[Sequence[str]] = ()

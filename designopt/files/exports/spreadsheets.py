@@ -74,7 +74,10 @@ def _columns(table: pd.DataFrame) -> Iterator[tuple[str, list[Any]]]:
     for header, values in table.items():
         cells = values.tolist()
         texts = [cell if isinstance(cell, str) else "" for cell in cells]
-        yield str(header), [text[:_MAX_TEXT] or cell for text, cell in zip(texts, cells, strict=True)]
+        yield (
+            str(header),
+            [text[:_MAX_TEXT] or cell for text, cell in zip(texts, cells, strict=True)],
+        )
         starts = range(_MAX_TEXT, max(map(len, texts), default=0), _MAX_TEXT)
         for part, start in enumerate(starts, 2):
             yield f"{header} ({part})", [text[start:][:_MAX_TEXT] or None for text in texts]

@@ -51,9 +51,8 @@ def _draw_regions(axes: Axes, backdrop: Backdrop) -> list[Artist]:
     if regions is None:
         shown = backdrop.codes[ground]
         size = 25 if len(shown) < 500 else 9
-        axes.scatter(
-            *backdrop.xy[ground].T, size, _shades()[shown], marker="s", edgecolors=GREY, lw=0.4
-        )
+        x, y = backdrop.xy[ground].T
+        axes.scatter(x, y, size, _shades()[shown], marker="s", ec=GREY, lw=0.4)
     else:
         shown = regions.cells
         _draw_picture(axes, regions)

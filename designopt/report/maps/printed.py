@@ -118,7 +118,7 @@ def draw_map(
 
 def _tag(axes: Axes, place: Floats, text: str, ink: str = INK) -> None:
     box = {"boxstyle": "round,pad=0.18", "fc": "white", "ec": ink, "lw": 0.6}
-    font = {"size": FONT_SIZE - 2, "weight": "bold", "color": ink}
+    font: dict[str, Any] = {"size": FONT_SIZE - 2, "weight": "bold", "color": ink}
     axes.annotate(text, tuple(place), ha="center", va="center", bbox=box, zorder=4.5, **font)
 
 

@@ -57,7 +57,7 @@ def days(sheets: FieldSheets, described: list[Site]) -> list[Day]:
     """Each time in use. With no route to follow, the stops go from the top of the map down."""
     problem, design = sheets.problem, sheets.evaluation.design
     routes = {route.time: route for route in sheets.evaluation.routes}
-    turn = design.order if routes else -design.xy[:, 1]
+    turn = design.order if routes and design.order is not None else -design.xy[:, 1]
     order = np.lexsort([design.xy[:, 0], turn, design.time])
     times, starts = np.unique(design.time[order], return_index=True)
     header = ["No.", "Plot", "Class", *_coordinates(problem, rows(sheets.sites[:1])[0])]

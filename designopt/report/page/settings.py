@@ -113,8 +113,8 @@ def _own_rules(problem: Problem, index: int) -> Iterator[str]:
     if sample.required:
         yield counted(len(sample.required), "required site")
     for name in (*problem.site_rules[index], *sample.time_rules):
-        key = re.match(r"(?:T\d+|sites|times|travel)\.([a-z_]+)", name)
+        keyed = re.match(r"(?:T\d+|sites|times|travel)\.([a-z_]+)", name)
         if name.startswith("existing sites"):
             yield "not at another class's existing sites"
         else:  # a rule made in Python has a name of the user's own
-            yield _MASKS.get(key[1] if key else "", shortened(name, 80))
+            yield _MASKS.get(keyed[1] if keyed else "", shortened(name, 80))
