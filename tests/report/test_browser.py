@@ -16,7 +16,7 @@ from designopt.report.text import accuracy, travelled
 from tests.fieldwork import NAMES, ORIGIN, crew_design, variants
 from tests.report.builders import many_classes
 
-PROBLEM = replace(variants()["travel"], scenarios=(Scenario(1.0), Scenario(2.0)))
+PROBLEM = replace(variants()["travel"], budget=120, scenarios=(Scenario(1.0), Scenario(2.0)))
 SCORED = evaluate(PROBLEM, crew_design(PROBLEM))
 DESK = {"viewport": {"width": 1200, "height": 900}}
 PHONE = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True}

@@ -2,13 +2,11 @@
 
 import csv
 import json
-import sys
 from pathlib import Path
 
 import pytest
 
 from designopt import evaluate
-from designopt.cli import main
 from designopt.files.designs import read_design
 from designopt.files.problem.loading import load_example
 
@@ -16,20 +14,10 @@ PAPER = ("--example", "paper")
 DESIGN = "sample,x,y,time\nT1,0,0,0\nT1,14,14,9\nT2,0,14,0\nT2,14,0,9\n"
 
 
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    Path("a").mkdir()
-    Path("a/design.csv").write_text(DESIGN)
-
-    def command(*words, status=0):
-        monkeypatch.setattr(sys, "argv", ["designopt", *words])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        assert stop.value.code == status
-        return capsys.readouterr()
-
-    return command
+@pytest.fixture(autouse=True)
+def design_file(tmp_path):
+    (tmp_path / "a").mkdir()
+    (tmp_path / "a/design.csv").write_text(DESIGN)
 
 
 def rows(path):
