@@ -97,8 +97,9 @@ def _paragraphs(*passages: Passage) -> str:
 
 
 def expected_accuracy(evaluation: Evaluation) -> str:
-    about = "" if evaluation.expected_error_kind == "exact" else "about "
-    return about + accuracy(evaluation.expected_error)
+    figure = accuracy(evaluation.expected_error)
+    plain = evaluation.expected_error_kind == "exact" or figure.startswith("over")
+    return figure if plain else f"about {figure}"
 
 
 def forecast(evaluation: Evaluation) -> str:
@@ -169,8 +170,8 @@ def _precision(standard_error: float) -> str:
 
 def _with_regret(expected: float, bayes: float) -> list[str]:
     """The two errors per 100 and their difference, rounded so that they add up."""
-    regret = max(abs(100 * (expected - bayes)), 1e-5)
-    decimals = max(2, 1 - math.floor(math.log10(regret)))
+    regret = abs(100 * (expected - bayes))
+    decimals = max(2, 1 - math.floor(math.log10(regret))) if regret > 1e-5 else 2
     high, low = round(100 * expected, decimals), round(100 * bayes, decimals)
     return [f"{value:.{decimals}f}" for value in (high, low, high - low)]
 

@@ -61,6 +61,12 @@ def test_many_classes_get_their_confusions_and_parts_which_add_up():
     assert "What each class's sample buys" in summary(evaluation)
 
 
+def test_classes_far_apart_read_plainly():
+    evaluation = scored(campaign(delta=30.0, classify="here"))
+    assert "Expected accuracy: over 99.9999%." in summary(evaluation)
+    assert [row[1] for row in errors(evaluation).table[1:4]] == ["0.00"] * 3
+
+
 def test_costs_add_up():
     evaluation = scored(replace(variants()["travel"], prices=Prices(1.0004, 1.0007, 1.0014)))
     assert sum(costs(evaluation).values()) == pytest.approx(round(evaluation.cost, 2))
