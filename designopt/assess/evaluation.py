@@ -8,7 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from designopt.assess import statements
-from designopt.assess.errors.rates import Errors, Estimates, Rate, bayes_error, trained_errors
+from designopt.assess.errors.rates import (
+    Effort,
+    Errors,
+    Estimates,
+    Rate,
+    bayes_error,
+    trained_errors,
+)
 from designopt.assess.errors.scatter import Scatter, plain_scatter, whitened_scatter
 from designopt.assess.fieldwork.routes import Route, route, trace_routes
 from designopt.assess.fieldwork.rules import broken_rules
@@ -97,24 +104,27 @@ class Evaluation:
             for k, (found, sample) in enumerate(zip(self.information, self.training, strict=True))
         ]
 
-    def _trained_errors(self, case: Scenario, ess: tuple[float, ...], bayes: Rate) -> Errors:
+    def _trained_errors(
+        self, case: Scenario, ess: tuple[float, ...], effort: Effort, bayes: Rate
+    ) -> Errors:
         scatters = (own[m] for own, m in zip(self._scatters, case.correlations, strict=True))
         samples = list(map(Estimates, ess, self.n, scatters))
         here = self.problem.here and not self._plain
-        effort = 1 / len(self.problem.weighted_scenarios)
         return trained_errors(case.classes, samples, bayes, here=here, effort=effort)
 
     @cached_property
     def scenarios(self) -> list[Forecast]:
         """Each scenario's own figures; a problem with no scenarios has one."""
         cases, forecasts = self.problem.weighted_scenarios, []
-        effort = 1 / len({case.classes for case in cases})
+        distinct = list(dict.fromkeys(case.classes for case in cases))
         for number, case in enumerate(cases, 1):
             parts = zip(self.information, case.correlations, strict=True)
             ess = tuple(found[model].size for found, model in parts)
             name = case.name or f"scenario {number}"
-            bayes = partial(bayes_error, case.classes, effort)
-            errors = partial(self._trained_errors, case, ess)
+            bayes = partial(
+                bayes_error, case.classes, Effort(1 / len(distinct), distinct.index(case.classes))
+            )
+            errors = partial(self._trained_errors, case, ess, Effort(1 / len(cases), number))
             forecasts.append(Forecast(case, name, ess, sum(self.n), bayes, errors))
         return forecasts
 
@@ -162,7 +172,7 @@ class Evaluation:
     @cached_property
     def bayes_error_se(self) -> float:
         """The standard error of its quadrature; 0 where there is a formula."""
-        return self._mean("bayes_error_se")
+        return Rate(np.array(self._mean("bayes_repeats"))).standard_error
 
     @cached_property
     def expected_error(self) -> float:
@@ -172,12 +182,11 @@ class Evaluation:
     @cached_property
     def expected_error_se(self) -> float:
         """The standard error of its simulation; 0 where there is a formula."""
-        return self._mean("expected_error_se")
+        return Rate(np.array(self._mean("expected_repeats"))).standard_error
 
     @property
     def expected_error_kind(self) -> str:
-        """It is "exact" in the paper's setting, "simulated" for other cases elsewhere, and
-        "approximate" for cases here, whose own spread varies from field to field."""
+        """How `expected_error` is known: "exact", "simulated" or "approximate"."""
         if self.problem.here or self._plain:
             return "approximate"
         return "exact" if self.problem.stated.classes.binary else "simulated"

@@ -42,6 +42,10 @@ class Forecast:
         return self.case.aeer(self.ess, self.total)
 
     @property
+    def bayes_repeats(self) -> Floats:
+        return self.find_bayes().repeats
+
+    @property
     def bayes_error(self) -> float:
         return self.find_bayes().value
 
@@ -52,6 +56,10 @@ class Forecast:
     @cached_property
     def _errors(self) -> Errors:
         return self.find_errors(self.find_bayes())
+
+    @property
+    def expected_repeats(self) -> Floats:
+        return self._errors.expected.repeats
 
     @property
     def expected_error(self) -> float:

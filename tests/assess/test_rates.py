@@ -8,7 +8,7 @@ from scipy.stats import norm
 
 from designopt import Correlation, Scenario, evaluate
 from designopt.assess.errors import exact
-from designopt.assess.errors.rates import bayes_error
+from designopt.assess.errors.rates import Effort, bayes_error
 from designopt.assess.errors.scatter import Scatter
 from designopt.model.classes import Classes, as_rows
 from tests.assess.builders import MODEL, spread_design, strips
@@ -21,7 +21,7 @@ def test_the_bayes_error_of_equidistant_classes_is_within_its_precision_however_
     s, step = np.linspace(-12, 12, 4001, retstep=True)
     known = norm.pdf(s) @ -np.expm1((count - 1) * norm.logcdf(s + scale)) * step
     classes = Classes(as_rows(scale * np.eye(count)), as_rows(np.eye(count)), (1 / count,) * count)
-    found = bayes_error(classes)
+    found = bayes_error(classes, Effort())
     assert abs(found.value - known) < 4 * found.standard_error < 0.01 * known
 
 

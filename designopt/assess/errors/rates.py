@@ -31,8 +31,22 @@ _FEWEST_RULES, _MOST_RULES = 8, 1024
 
 
 class Rate(NamedTuple):
-    value: float
-    standard_error: float = 0.0
+    repeats: Floats  # independent estimates, or a formula's one value
+
+    @property
+    def value(self) -> float:
+        return float(self.repeats.mean())
+
+    @property
+    def standard_error(self) -> float:
+        return float(self.repeats.std()) / math.sqrt(max(len(self.repeats) - 1, 1))
+
+
+class Effort(NamedTuple):
+    """A scenario's part in the work. With seeds of their own, the scenarios' errors average out."""
+
+    share: float = 1.0
+    seed: int = 0
 
 
 class Estimates(NamedTuple):
@@ -51,28 +65,29 @@ class Errors(NamedTuple):
 
 
 @lru_cache(maxsize=64)
-def bayes_error(classes: Classes, effort: float = 1.0) -> Rate:
-    """The error of the rule that knows the means and the covariance. `effort` scales the work."""
+def bayes_error(classes: Classes, effort: Effort) -> Rate:
+    """The error of the rule that knows the means and the covariance."""
     priors = np.array(classes.priors)
     if len(priors) == 2:
-        return Rate(exact.bayes_error(classes.distances[0, 1], classes.priors[0]))
-    cloud = Cloud(in_own_span(classes.whitened), priors, int(effort * _BAYES_POINTS))
-    random = np.random.default_rng(0)
-    return _mean([np.sort(cloud.draw(random)[1])[:, :-1].sum() for _ in range(_REPEATS)])
+        return Rate(np.array([exact.bayes_error(classes.distances[0, 1], classes.priors[0])]))
+    cloud = Cloud(in_own_span(classes.whitened), priors, int(effort.share * _BAYES_POINTS))
+    random = np.random.default_rng([0, effort.seed])
+    outvoted = (np.sort(cloud.draw(random)[1])[:, :-1] for _ in range(_REPEATS))
+    return Rate(np.array([shares.sum() for shares in outvoted]))
 
 
 def trained_errors(
-    classes: Classes, samples: Sequence[Estimates], bayes: Rate, *, here: bool, effort: float
+    classes: Classes, samples: Sequence[Estimates], bayes: Rate, *, here: bool, effort: Effort
 ) -> Errors:
     """The errors of the rule that `train` gives, as a mean over the data that it might be given."""
     if classes.binary:
         return _by_formula(classes, samples, here)
-    priors, random = np.array(classes.priors), np.random.default_rng(1)
+    priors, random = np.array(classes.priors), np.random.default_rng([1, effort.seed])
     count, features = classes.whitened.shape
-    rules = int(effort * min(_SCATTER_ENTRIES / (count * features**2), _MOST_RULES))
-    rules = max(rules, round(effort * _FEWEST_RULES), 1)
-    cloud = Cloud(classes.whitened, priors, int(effort * _REGRET_POINTS))
-    each = min(int(effort * _DECISIONS) // rules, len(cloud))
+    rules = int(effort.share * min(_SCATTER_ENTRIES / (count * features**2), _MOST_RULES))
+    rules = max(rules, round(effort.share * _FEWEST_RULES), 1)
+    cloud = Cloud(classes.whitened, priors, int(effort.share * _REGRET_POINTS))
+    each = min(int(effort.share * _DECISIONS) // rules, len(cloud))
     regrets, mistakes = [], np.zeros((count, count))
     for _ in range(_REPEATS):
         points, shares = cloud.draw(random)
@@ -83,13 +98,11 @@ def trained_errors(
         votes = tally.reshape(shares.shape) * (len(points) / asked.size)
         regrets.append(np.sum(votes * losses(shares)))
         mistakes += shares.T @ votes
-    regret = _mean(regrets)
-    expected = bayes.value + regret.value
+    expected = Rate(bayes.repeats + regrets)
     # Scaled to the expected error, which is known more precisely than their sum.
     np.fill_diagonal(mistakes, 0)
-    confusion = mistakes * (expected / (mistakes.sum() or 1.0)) / priors[:, None]
-    precision = math.hypot(bayes.standard_error, regret.standard_error)
-    return Errors(Rate(expected, precision), _with_diagonal(confusion))
+    confusion = mistakes * (expected.value / (mistakes.sum() or 1.0)) / priors[:, None]
+    return Errors(expected, _with_diagonal(confusion))
 
 
 def _by_formula(classes: Classes, samples: Sequence[Estimates], here: bool) -> Errors:
@@ -106,7 +119,7 @@ def _by_formula(classes: Classes, samples: Sequence[Estimates], here: bool) -> E
     sizes = samples[0].size, samples[1].size
     first, second = exact.class_errors(delta, prior, *sizes, freedom, freedom / parts.sum())
     expected = max(prior * first + (1 - prior) * second, exact.bayes_error(delta, prior))
-    return Errors(Rate(expected), _with_diagonal(np.array([[0, first], [second, 0]])))
+    return Errors(Rate(np.array([expected])), _with_diagonal(np.array([[0, first], [second, 0]])))
 
 
 def _draw_rules(
@@ -129,7 +142,3 @@ def _with_diagonal(confusion: Floats) -> Floats:
     """Rows that add up to 1, from the chances of each mistake."""
     confusion = confusion / np.maximum(confusion.sum(axis=1, keepdims=True), 1)
     return confusion + np.diag(np.maximum(1 - confusion.sum(axis=1), 0))
-
-
-def _mean(repeats: Sequence[float]) -> Rate:
-    return Rate(float(np.mean(repeats)), float(np.std(repeats, ddof=1)) / math.sqrt(len(repeats)))
