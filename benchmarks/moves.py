@@ -10,12 +10,12 @@ from threadpoolctl import threadpool_limits
 import designopt
 from benchmarks import measure
 from benchmarks.problems import PROBLEMS, with_scenarios
-from designopt.core.ground import lay_ground
-from designopt.search.annealing import cool
+from designopt.core.state.ground import lay_ground
+from designopt.search.engines.annealing import cool
 from designopt.search.draft import to_rows
-from designopt.search.schedule import WARM
+from designopt.search.engines.schedule import WARM
 from designopt.search.timer import Crew, Timer
-from designopt.search.walker import Start, Walker
+from designopt.search.engines.walker import Start, Walker
 
 SWAPS = 300
 

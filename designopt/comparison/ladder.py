@@ -18,7 +18,7 @@ from designopt.model.errors import DesignoptError
 from designopt.model.limits import MAX_OBSERVATIONS
 from designopt.model.prices import affordable
 from designopt.model.problem import Problem
-from designopt.search.cheapest import cheapest_design
+from designopt.search.feasible.cheapest import cheapest_design
 from designopt.search.result import Result
 from designopt.search.solve import solve
 

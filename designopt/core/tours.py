@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from designopt.core.jit import inner, kernel
+from designopt.core.compiler.jit import inner, kernel
 from designopt.model.arrays import Floats, Ints
 
 LONGEST_SHIFT = 3

@@ -13,12 +13,12 @@ NO_ROWS = np.zeros((0, 3), np.int64)
 
 class Draft(NamedTuple):
     rows: Ints  # sample, site and time; with travel, in visiting order
-    sizes: Floats  # scenarios x 3: c1, c2 and N - 2
+    sizes: Floats  # scenarios x (samples + 1): each c, and N less the samples
     cost: float
     price: float = 0.0  # what a unit of money was worth to the search, in log AEER
 
-    def score(self, terms: Floats) -> float:
-        return float((terms / self.sizes).sum())
+    def score(self, weights: Floats) -> float:
+        return float((weights / self.sizes).sum())
 
 
 def to_design(problem: Problem, rows: Ints) -> Design:

@@ -1,28 +1,28 @@
 """The search's own evaluator, for trying moves on a design by hand."""
 
 import math
-import threading
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from designopt.core import entry
-from designopt.core.ground import UNBOUNDED, lay_ground
-from designopt.core.inverse import MAX_MOVE
+from designopt.core.algebra.inverse import MAX_MOVE
+from designopt.core.state.ground import OBSERVATIONS, UNBOUNDED
 from designopt.model.arrays import Ints
 from designopt.model.design import Design
 from designopt.model.errors import require
 from designopt.model.limits import check_limit
 from designopt.model.problem import Problem
 from designopt.search.draft import to_rows
+from designopt.search.engines.walker import Walker
 from designopt.search.timer import Timer
-from designopt.search.walker import Start, Walker
+from designopt.search.traits import Traits
 
 MAX_DENSE = 4000
 _LONGEST_MOVE = MAX_MOVE // 2
 
-Candidate = tuple[int, int, int]  # sample (0 or 1), index of the site, index of the time
+Candidate = tuple[int, int, int]  # the indices of the sample, the site and the time
 
 
 class Evaluator:
@@ -34,8 +34,8 @@ class Evaluator:
 
     def __init__(self, problem: Problem, design: Design) -> None:
         self.problem = problem
-        self._ground = lay_ground(replace(problem, budget=math.inf))
-        self._ground.rules.least[:], self._ground.rules.most[:] = 0, UNBOUNDED
+        self._traits = Traits(replace(problem, budget=math.inf))
+        self._traits.rules.least[:], self._traits.rules.most[:] = 0, UNBOUNDED
         self._load(to_rows(problem, design))
         require(
             len(self._numbers) == len(design),
@@ -44,11 +44,12 @@ class Evaluator:
         )
 
     def _load(self, rows: Ints) -> None:
-        """Start a chain with room for the design to grow by a half, and by a move beyond."""
+        """Start a chain with room for each sample to grow by a half, and by a move beyond."""
         check_limit(len(rows), MAX_DENSE, "observations in an Evaluator", "use evaluate")
-        self._room = len(rows) + len(rows) // 2
-        self._walker = Walker(self._ground, len(rows) + _LONGEST_MOVE, seed=0)
-        self._walker.load(Start.of(rows), Timer(0, False, threading.Event()))
+        counts = np.bincount(rows[:, 0], minlength=self._traits.samples)
+        self._room = counts + counts // 2
+        self._walker = Walker(self._traits, counts + _LONGEST_MOVE // 2, seed=0)
+        self._walker.load_rows(rows, Timer(0))
         self._read()
 
     def _read(self) -> None:
@@ -77,24 +78,25 @@ class Evaluator:
         allowed = self._move(entry.COMMIT, drop, add)
         require(allowed, "the move breaks a rule on places or times, or the conditioning guard")
         self._read()
-        if len(self._numbers) > self._room:
+        if (self._walker.chain.ledger.counts[OBSERVATIONS] > self._room).any():
             self._load(self._walker.rows[:, :3])
         return self.aeer
 
     def _move(self, job: int, drop: Sequence[Candidate], add: Sequence[Candidate]) -> bool:
-        chain, sites, times = self._walker.chain, len(self.problem.sites), len(self.problem.times)
-        rows, numbers = chain.current.rows, {self._numbers.get(tuple(each), -1) for each in drop}
+        samples, sites, times = (
+            self._traits.samples,
+            len(self.problem.sites),
+            len(self.problem.times),
+        )
+        numbers = {self._numbers.get(tuple(each), -1) for each in drop}
         require(len(drop) + len(add) <= _LONGEST_MOVE, f"a move takes at most {_LONGEST_MOVE} rows")
         require(
             -1 not in numbers and len(numbers) == len(drop),
             "drop must list different observations of the design",
         )
-        for at, number in enumerate(numbers):
-            rows[at, 3] = number
-        for at, (sample, site, time) in enumerate(add, len(drop)):
-            require(
-                sample in (0, 1) and 0 <= site < sites and 0 <= time < times,
-                "add must list (sample, site, time) indices of candidates",
-            )
-            rows[at, :3] = sample, site, time
-        return bool(self._walker.do(job, 0.0, len(drop), len(add)))
+        require(
+            all(0 <= s < samples and 0 <= site < sites and 0 <= t < times for s, site, t in add),
+            "add must list (sample, site, time) indices of candidates",
+        )
+        rows = np.array([*((number, 0, 0) for number in numbers), *add], np.int64).reshape(-1, 3)
+        return bool(self._walker.do(job, argument=len(drop), rows=rows))

@@ -13,8 +13,9 @@ _GRACE_SECONDS = 0.6
 
 
 @contextmanager
-def stopping_on_signals(stop: threading.Event) -> Iterator[None]:
-    numbers = (signal.SIGINT, signal.SIGTERM)
+def stopping_on_signals(
+    stop: threading.Event, numbers: tuple[int, ...] = (signal.SIGINT, signal.SIGTERM)
+) -> Iterator[None]:
     ours = numbers if threading.current_thread() is threading.main_thread() else ()
     theirs = [signal.signal(number, lambda *_: stop.set()) for number in ours]
     try:

@@ -35,8 +35,7 @@ class Result(Evaluation):
         """A proved lower bound on the AEER of any feasible design."""
         from designopt.assess.floor.spending import aeer_floor
 
-        floor = aeer_floor(self.problem, self.design, seconds=0.0 if self.interrupted else 1.0)
-        return min(floor, self.aeer)
+        return aeer_floor(self.problem, self.design, seconds=0.0 if self.interrupted else 1.0)
 
     def as_dict(self) -> dict[str, Any]:
         from designopt import __version__

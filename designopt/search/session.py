@@ -1,52 +1,50 @@
 """What the runs of one search share: the problem, the threads and the designs found so far."""
 
-import threading
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from designopt.core.ground import Ground
 from designopt.model.arrays import Floats, Ints
-from designopt.model.errors import DesignoptError
-from designopt.model.problem import Problem
-from designopt.search.annealing import anneal
-from designopt.search.cheapest import cheapest, near_miss
 from designopt.search.draft import Draft
+from designopt.search.engines.annealing import value
+from designopt.search.feasible.cheapest import affordable_design
 from designopt.search.interrupts import unless_stopped
-from designopt.search.plans import Plan, Structure
-from designopt.search.runs import Run
-from designopt.search.schedule import HOT
-from designopt.search.timer import Crew, Timer
-from designopt.search.walker import Start
+from designopt.search.plans.structure import Finding, Plan, Structure
+from designopt.search.runs.free import free_run
+from designopt.search.runs.panel import panel_run
+from designopt.search.runs.run import Run
+from designopt.search.timer import Threads, Timer
+from designopt.search.traits import Traits
 
 if TYPE_CHECKING:
-    from designopt.search.study import Study
+    from designopt.search.study.shared import Study
 
-_RESCUE_SECONDS = 0.15
-
-
-class Finding(NamedTuple):
-    plan: Plan
-    draft: Draft
+_MOST_FINDINGS = 200
 
 
 class Session:
-    def __init__(self, problem: Problem, ground: Ground, seed: int, crew: Crew) -> None:
-        self.problem, self.ground, self.crew = problem, ground, crew
-        self.structure = Structure(problem, ground)
-        self.guess = self.structure.guess()
+    def __init__(self, traits: Traits, seed: int, threads: Threads) -> None:
+        self.traits, self.problem, self.threads = traits, traits.problem, threads
+        self.structure = Structure(traits)
         self.random = np.random.default_rng(seed)
         self.findings: list[Finding] = []
+        self.tried: set[Plan] = set()
         self.cramped = False  # whether random starts fail, so that runs must start from the best
         self.study: Study | None = None
 
-    def weigh_by(self, terms: Floats) -> None:
-        """Change the weights on 1/c1, 1/c2 and 1/(N - 2) that runs and rankings use."""
-        self.ground = self.ground._replace(terms=np.ascontiguousarray(terms))
+    @property
+    def weights(self) -> Floats:
+        """On each sample's 1/c and on 1/(N - K), as runs and rankings use them."""
+        return self.traits.ground.weights
+
+    def weigh_by(self, weights: Floats) -> None:
+        ground = self.traits.ground._replace(weights=np.ascontiguousarray(weights))
+        self.traits = Traits(self.problem, ground)
 
     def score(self, finding: Finding) -> float:
-        return finding.draft.score(self.ground.terms)
+        return finding.draft.score(self.weights)
 
     @property
     def best(self) -> Finding | None:
@@ -59,68 +57,65 @@ class Session:
             bests.setdefault(finding.plan, finding)
         return list(bests.values())
 
-    def contenders(self, margin: float) -> list[Finding]:
-        """The best finding, and the best with another number of occasions if it is that close.
+    def leader(self) -> tuple[Plan, Floats]:
+        """The best plan and shares so far, or else the forecast's."""
+        if (best := self.best) is None:
+            return self.structure.guess
+        return best.plan, self.traits.shares_of(best.draft.rows)
 
-        A run seldom opens or closes an occasion, so luck alone could settle on the wrong number.
-        """
-        ranked = self.ranked()
-        others = (each for each in ranked if each.plan.occasions != ranked[0].plan.occasions)
-        close = [each for each in others if self.score(each) < self.score(ranked[0]) * (1 + margin)]
-        return ranked[:1] + close[:1]
+    def untried_plan(self, among: int = 1) -> Plan | None:
+        """The forecast's plan, or a neighbour of one of the best, that no run has had yet."""
+        guess = self.structure.guess[0]
+        centres = [finding.plan for finding in self.ranked()[:among]] or [guess]
+        near = (plan for centre in centres for plan in self.structure.neighbours(centre))
+        return (
+            guess
+            if guess not in self.tried
+            else next((p for p in near if p not in self.tried), None)
+        )
 
-    def leading_plans(self, count: int) -> list[Plan]:
-        return [finding.plan for finding in self.ranked()[:count]] or [self.guess]
-
-    def run(self, plan: Plan, heat: float, warm: Ints | None = None, tailored: bool = False) -> Run:
+    def run(self, plan: Plan, heat: float, warm: Ints | None = None, **options: Any) -> Run:
         if warm is None and self.cramped and self.best and self.random.random() < 0.8:
             warm = self.best.draft.rows
-        return Run(self.structure, self.ground, plan, heat, self.random.spawn(1)[0], warm, tailored)
+        self.tried.add(plan)
+        options.setdefault("shares", self.leader()[1])
+        return Run(
+            self.traits, plan, heat=heat, random=self.random.spawn(1)[0], warm=warm, **options
+        )
 
     def perform(self, runs: Sequence[Run], timer: Timer) -> list[Draft | None]:
         """Make runs side by side. A lone run has all the threads to itself."""
         if len(runs) == 1:
-            runs[0].crew = self.crew
-        drafts = self.crew.run(runs, timer)
-        for draft in filter(None, drafts):
-            self.keep(Finding(self.plan_of(draft.rows), draft))  # a run may have left its plan
-        return drafts
+            runs[0].threads = self.threads
+        drafts = self.threads.run([partial(self._carry_out, run) for run in runs], timer)
+        return [self._keep(draft) for draft in drafts]
 
-    def keep(self, finding: Finding) -> None:
+    def _carry_out(self, run: Run, timer: Timer) -> Draft | None:
+        if self.structure.panel:
+            return panel_run(run, timer, self.structure.reducible)
+        return free_run(run, timer)
+
+    def consider(self, rows: Ints, timer: Timer) -> None:
+        """Keep a design that no run made, if it is feasible."""
+        self._keep(value(self.traits, rows, timer))
+
+    def ensure_design(self, timer: Timer) -> None:
+        """When runs find nothing feasible, fall back on the cheapest design, or say why not."""
+        if not self.findings:
+            rescue = partial(affordable_design, self.traits, self.structure.allows)
+            self._keep(unless_stopped(rescue, timer.clock.stop))
+            self.cramped = True
+
+    def _keep(self, draft: Draft | None) -> Draft | None:
+        if draft is None or not self.structure.allows(draft.rows):
+            return None
+        finding = Finding(self.structure.plan_of(draft.rows), draft)  # a run may leave its plan
         improves = self.best is None or self.score(finding) < self.score(self.best)
         self.findings.append(finding)
         if self.study:
             if improves:
                 self.study.save(finding, self.score(finding))
             self.findings += self.study.news()
-        if len(self.findings) > 200:
-            self.findings = self.ranked()[:100]
-
-    def consider(self, rows: Ints, timer: Timer) -> None:
-        """Keep a design that no run made, if it is feasible."""
-        draft = anneal(self.ground, Start.of(rows), 0.0, timer.take(0), self.random)
-        if draft and self.structure.allows(draft.rows):
-            self.keep(Finding(self.plan_of(draft.rows), draft))
-
-    def rescue(self, stop: threading.Event) -> None:
-        """When runs find nothing feasible, fall back on the cheapest design, or say why not."""
-        least = unless_stopped(lambda: cheapest(self.problem, self.ground), stop)
-        cost, budget = least.cost, self.problem.budget
-        draft = least if cost <= self.ground.rules.budget else None
-        rough = self.problem.travel or self.problem.min_distance or near_miss(cost, budget)
-        if draft is None and rough:
-            # Here the cheapest design is a search of its own, which the rising price steers.
-            timer = Timer(_RESCUE_SECONDS, False, threading.Event())
-            draft = anneal(self.ground, Start.of(least.rows), HOT, timer, self.random)
-        if draft is None or not self.structure.allows(draft.rows):
-            raise DesignoptError(
-                f"budget = {budget:,.10g} buys no design: the cheapest one found that keeps the "
-                f"rules costs {cost:,.10g}; raise the budget, or lower the counts or prices"
-            )
-        self.keep(Finding(self.plan_of(draft.rows), draft))
-        self.cramped = True
-
-    def plan_of(self, rows: Ints) -> Plan:
-        parts = (rows[rows[:, 0] == sample] for sample in range(2))
-        first, second = (len(own) / max(len(set(own[:, 1])), 1) for own in parts)
-        return self.structure.plan((first, second), len(set(rows[:, 2])))
+        if len(self.findings) > _MOST_FINDINGS:
+            self.findings = self.ranked()[: _MOST_FINDINGS // 2]
+        return draft

@@ -2,29 +2,29 @@
 
 import math
 import os
+import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from designopt.core.ground import lay_ground
 from designopt.model.design import Design
 from designopt.model.errors import require
 from designopt.model.problem import Problem
-from designopt.search import methods, split
-from designopt.search.auto import auto
 from designopt.search.draft import to_design, to_rows
-from designopt.search.feasibility import check_rules, check_size
+from designopt.search.feasible.checks import check_freedom, check_rules, check_size
 from designopt.search.interrupts import stopping_on_signals, unless_stopped
+from designopt.search.methods import scheduler, split
 from designopt.search.result import Result
-from designopt.search.schedule import WARM
 from designopt.search.session import Session
-from designopt.search.timer import Crew, Timer
+from designopt.search.timer import Clock, Threads, Timer
+from designopt.search.traits import Traits
+from designopt.search.tuning import TUNING
 from designopt.search.warmup import warm_up
 
 METHODS = ("auto", "greedy", "anneal", "optuna")
@@ -56,32 +56,33 @@ def solve(
     from which it resumes and takes other workers' designs. Without one, a search of over five
     seconds, or of Optuna trials, uses the journal file `checkpoint` in the same way.
 
-    `progress` is called with the share of the work done and the best AEER so far. Ctrl-C, SIGTERM
-    or setting `stop` returns the best design so far, marked `interrupted`. If there is none
+    `progress` is called with the share of the work done and the best AEER so far. Ctrl-C or
+    setting `stop` returns the best design so far, marked `interrupted`. If there is none
     within a moment, as while the search is being compiled, KeyboardInterrupt is raised.
     """
     _check_options(method, time_limit, seed, jobs)
     check_rules(problem)
     stop = stop or threading.Event()
-    with stopping_on_signals(stop), Crew(jobs or _cores()) as crew:
+    with stopping_on_signals(stop, (signal.SIGINT,)), Threads(jobs or _cores()) as threads:
         search = _method(method)
         warm_up(problem, stop)
         # Threads of the linear algebra library would only fight the chains for the cores.
         with _thread_pools().limit(limits=1):
             began = time.perf_counter()
-            ground = lay_ground(problem)
-            check_size(problem, ground)
-            session = Session(problem, ground, seed, crew)
+            traits = Traits(problem)
+            check_size(traits)
+            session = Session(traits, seed, threads)
+            work = scheduler.usual_work(session)
             laying = time.perf_counter() - began
-            seconds = methods.usual_seconds(session) if time_limit is None else time_limit
+            seconds = work / TUNING.work_a_second if time_limit is None else time_limit
             if not storage and (seconds > LONG_SEARCH or method == "optuna"):
                 storage = checkpoint
             if storage:
                 _join(session, storage, stop)
 
             began = time.perf_counter() - laying  # opening a storage is reading a file
-            wall = time_limit is not None
-            timer = Timer(max(seconds - laying, 0) if wall else seconds, wall, stop)
+            clock = Clock(wall=time_limit is not None, stop=stop)
+            timer = Timer(max(seconds - laying, 0) if clock.wall else work, clock)
             with _reporting(progress, session, timer), _saving(session, stop) as notes:
                 if start is not None:
                     _start_from(session, start, timer)
@@ -96,6 +97,7 @@ def solve(
             f'has {gain:.3g} times the exact regret. Set criterion = "aeer" to get that one.'
         )
     assert session.best
+    check_freedom(problem, len(session.best.draft.rows))
     return Result(
         problem,
         to_design(problem, session.best.draft.rows),
@@ -120,15 +122,15 @@ def _check_options(method: str, time_limit: float | None, seed: int, jobs: int |
 
 def _method(name: str) -> split.Method:
     if name == "optuna":
-        from designopt.search.trials import Trials
+        from designopt.search.methods.trials import Trials
 
         return Trials()
-    return {"auto": auto, "greedy": methods.greedy, "anneal": methods.anneal}[name]
+    return partial(scheduler.schedule, scheduler.METHODS[name])
 
 
 def _join(session: Session, storage: str | Path, stop: threading.Event) -> None:
     """Take up a study's designs. Workers that share a seed must still not repeat each other."""
-    from designopt.search.study import Study
+    from designopt.search.study.shared import Study
 
     session.study = study = unless_stopped(lambda: Study(session.problem, storage), stop)
     session.findings += study.news()
@@ -140,8 +142,9 @@ def _start_from(session: Session, design: Design, timer: Timer) -> None:
     """Keep a given design if it is feasible, and reheat it either way."""
     rows = to_rows(session.problem, design)
     session.consider(rows, timer)
-    if len(set(rows[:, 0])) == 2:
-        session.perform([session.run(session.plan_of(rows), WARM, rows)], timer.share(0.2))
+    if len(set(rows[:, 0])) == session.traits.samples:
+        run = session.run(session.structure.plan_of(rows), TUNING.warm, rows)
+        session.perform([run], timer.share(0.2))
 
 
 @cache
@@ -173,12 +176,13 @@ def _reporting(progress: Progress | None, session: Session, timer: Timer) -> Ite
     if progress is None:
         yield
         return
-    done, terms = threading.Event(), session.ground.terms
+    done, scenarios = threading.Event(), session.problem.weighted_scenarios
+    weights = np.array([each.weight * each.aeer_weights for each in scenarios])
 
     def report() -> None:
         while not done.wait(0.2):
             best = session.best
-            progress(timer.progress, best.draft.score(terms) if best else None)
+            progress(timer.progress(), best.draft.score(weights) if best else None)
 
     thread = threading.Thread(target=report, daemon=True)
     thread.start()

@@ -2,26 +2,21 @@
 
 import logging
 import threading
-from contextlib import suppress
 from functools import cache
 
 import numpy as np
 from numba.core import event
 
 from designopt.assess.fieldwork.routes import route
-from designopt.core.ground import lay_ground
 from designopt.model.correlation import Correlation, Factor
 from designopt.model.problem import Problem
 from designopt.model.sample import Sample
 from designopt.model.sites import Sites
 from designopt.search.draft import to_design
+from designopt.search.engines.annealing import value
 from designopt.search.interrupts import unless_stopped
-from designopt.search.schedule import WARM
-from designopt.search.sweeps import anneal_in_windows
-from designopt.search.timer import ALONE, Timer
-from designopt.search.walker import Start
-
-_KERNELS = 8  # at most, that a search loads
+from designopt.search.timer import Timer
+from designopt.search.traits import Traits
 
 
 class _Notice(event.Listener):
@@ -47,24 +42,17 @@ def warm_up(problem: Problem, stop: threading.Event) -> None:
 
 
 def _load(problem: Problem) -> None:
-    # A kernel that a full disk keeps out of the cache is compiled all the same, so each try gets
-    # further than the last.
     with event.install_listener("numba:compile", _Notice()):
-        for _ in range(_KERNELS):
-            with suppress(OSError):
-                _load_kernels()
-                if problem.travel:
-                    _load_routing(problem)
-                return
+        _load_kernels()
+        if problem.travel:
+            _load_routing(problem)
 
 
 @cache
 def _load_kernels() -> None:
     sample = Sample(Correlation(Factor("exponential", 1.0)), n_observations=2)
-    ground = lay_ground(Problem(Sites.lattice(2, 2), (sample, sample), 1.0))
-    rows = np.array([[0, 0, 0], [0, 1, 0], [1, 2, 0], [1, 3, 0]])
-    timer = Timer(1e-4, False, threading.Event())
-    anneal_in_windows(ground, Start.of(rows), WARM, timer, np.random.default_rng(0), ALONE)
+    traits = Traits(Problem(Sites.lattice(2, 2), (sample, sample), 1.0))
+    value(traits, np.array([[0, 0, 0], [0, 1, 0], [1, 2, 0], [1, 3, 0]]), Timer(0))
 
 
 def _load_routing(problem: Problem) -> None:

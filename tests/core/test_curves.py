@@ -22,7 +22,7 @@ def test_the_kernels_read_each_models_correlation_at_every_lag(factor, axis):
     sites = Sites(np.column_stack([np.append(places, [-5, -9]), np.zeros(len(places) + 2)]))
     own = Sample(Correlation(factor, factor, nugget=0.1))
     apart = Sample(Correlation(Factor("spherical", 1), factor))
-    problem = Problem(sites, (own, apart), 2.0, budget=4, times=Times(places))
+    problem = Problem(sites, (own, apart), 2.0, budget=4, times=Times(places), classify="elsewhere")
     rows = [(0, 0, 0), (1, len(places), 0), (1, len(places) + 1, 0)]
     evaluator = Evaluator(problem, variants.design(problem, rows))
     steps = range(1, len(places))

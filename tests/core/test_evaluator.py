@@ -18,18 +18,22 @@ from designopt import (
 from tests.core import variants
 
 
-@pytest.mark.parametrize("seed", range(60))
-def test_the_predicted_value_is_the_value_after_the_move_and_that_of_a_fresh_solve(seed):
+@pytest.mark.parametrize(
+    ("samples", "seed"), [(k, seed) for k, n in [(2, 36), (3, 12), (12, 6)] for seed in range(n)]
+)
+def test_the_predicted_value_is_the_value_after_the_move_and_that_of_a_fresh_solve(samples, seed):
     random = np.random.default_rng(seed)
-    problem = variants.problem(random)
+    problem = variants.problem(random, samples)
     rows = variants.start(random, problem)
     evaluator = Evaluator(problem, variants.design(problem, rows))
     for _ in range(25):
         drop = [rows[i] for i in random.permutation(len(rows))[: random.integers(4)]]
         kept = [row for row in rows if row not in drop]
-        if min(sum(row[0] == sample for row in kept) for sample in (0, 1)) < 2:
+        if min(sum(row[0] == sample for row in kept) for sample in range(samples)) < 2:
             continue
-        add = variants.newcomers(random, problem, kept, random.integers(4 if len(kept) < 22 else 2))
+        add = variants.newcomers(
+            random, problem, kept, random.integers(4 if len(kept) < 11 * samples else 2)
+        )
         before, predicted = evaluator.aeer, evaluator.score(drop, add)
         assert evaluator.aeer == before
         fresh = evaluate(problem, variants.design(problem, kept + add)).aeer

@@ -2,7 +2,18 @@
 
 import numpy as np
 
-from designopt import Correlation, Design, Factor, Prices, Problem, Sample, Scenario, Sites, Times
+from designopt import (
+    Correlation,
+    Design,
+    Factor,
+    Prices,
+    Problem,
+    Sample,
+    Scenario,
+    Sites,
+    Term,
+    Times,
+)
 
 MODELS = "exponential", "gaussian", "spherical", "matern"
 
@@ -21,20 +32,36 @@ def factor(random, spatial):
 
 def correlation(random):
     space, time = factor(random, True), factor(random, False)
-    nugget = 0.05 if space.smooth or time.smooth else random.choice([0, 0.1])
-    return Correlation(space, time, nugget, site_effect=random.choice([0, 0.15]))
+    cycle = Factor("periodic", random.uniform(3, 9), nugget=random.choice([0, 0.2]))
+    terms = [Term(0.1, Factor("spherical", 9)), Term(0.1, time=cycle), Term(0.1, space, cycle)]
+    return Correlation(
+        space,
+        time,
+        nugget=0.05 if space.smooth or time.smooth else random.choice([0, 0.1]),
+        site_effect=random.choice([0, 0.15]),
+        date_effect=random.choice([0, 0, 0.1]),
+        terms=[term for term in terms if random.random() < 0.25],
+    )
 
 
-def problem(random):
-    sites = Sites(random.uniform(0, 8, (40, 2))) if random.random() < 0.5 else Sites.lattice(8, 5)
-    count = random.choice([1, 5, 300])  # past 256, lags in time are looked up on a curve
-    times = Times(np.cumsum(random.uniform(0.5, 1.5, count)) * min(1, 20 / count))
+def classes(random, samples):
+    """The keys of a scenario."""
+    if samples == 2:
+        return {"delta": random.uniform(0.5, 3), "prior": random.choice([0.5, 0.7])}
+    return {"means": random.normal(0, 1.5, (samples, 2)), "priors": random.uniform(1, 2, samples)}
+
+
+def problem(random, samples=2):
+    count = 20 * samples
+    xy = random.uniform(0, 8, (count, 2))
+    sites = Sites(xy) if random.random() < 0.5 else Sites.lattice(count // 5, 5)
+    dates = random.choice([1, 5, 300])  # past 256, lags in time are looked up on a curve
+    times = Times(np.cumsum(random.uniform(0.5, 1.5, dates)) * min(1, 20 / dates))
     scenarios = tuple(
         Scenario(
-            random.uniform(0.5, 3),
-            random.uniform(0.2, 0.8),
-            (correlation(random), correlation(random)),
-            random.uniform(0.5, 2),
+            correlations=[correlation(random) for _ in range(samples)],
+            weight=random.uniform(0.5, 2),
+            **classes(random, samples),
         )
         for _ in range(random.choice([0, 0, 3]))
     )
@@ -43,21 +70,24 @@ def problem(random):
         xy = np.vstack([sites.xy[:2], random.uniform(-1, 9, (3, 2))])
         existing = Design([0, 1, 0, 1, 1], xy, [times.values[0], -1, -2, times.values[-1], 0.1])
     prices = Prices(
-        observation=random.uniform(1, 2, (2, len(sites))),
-        site=random.uniform(0, 5, (2, len(sites))),
-        occasion=random.uniform(0, 9, count),
-        surcharge=random.uniform(0, 1, count),
+        observation=random.uniform(1, 2, (samples, count)),
+        site=random.uniform(0, 5, count),
+        occasion=random.uniform(0, 9, dates),
+        surcharge=random.uniform(0, 1, dates),
     )
+    stated = classes(random, samples)
+    means = stated.pop("means", [None] * samples)
+    stated.pop("priors", None)
     return Problem(
         sites,
-        (Sample(correlation(random)), Sample(correlation(random))),
-        delta=random.uniform(0.5, 3),
-        prior=random.choice([0.5, 0.7]),
+        tuple(Sample(correlation(random), mean=mean) for mean in means),
         budget=1e6,
         times=times,
         prices=prices,
         existing=existing,
         scenarios=scenarios,
+        classify=str(random.choice(["here", "elsewhere"])),
+        **stated,
     )
 
 
@@ -69,7 +99,7 @@ def newcomers(random, problem, held, count):
         site = int(random.integers(len(problem.sites)))
         if owners and random.random() < 0.5:
             site = int(random.choice(list(owners)))
-        sample = owners.get(site, int(random.integers(2)))
+        sample = owners.get(site, int(random.integers(len(problem.samples))))
         row = sample, site, int(random.integers(len(problem.times)))
         observed = len(problem.existing) and row == (0, 0, 0)
         if row not in [*held, *rows] and problem.open_sites[sample, site] and not observed:
@@ -78,7 +108,7 @@ def newcomers(random, problem, held, count):
 
 
 def start(random, problem):
-    rows = [(0, 10, 0), (0, 11, 0), (1, 20, 0), (1, 21, 0)]
+    rows = [(site // 2, 10 + site, 0) for site in range(2 * len(problem.samples))]
     return rows + newcomers(random, problem, rows, 10)
 
 

@@ -102,7 +102,7 @@ def test_a_large_design_far_over_the_budget_is_refused(little_work):
 
 def test_a_stop_ends_a_long_hunt_for_a_first_design(monkeypatch):
     stop, over = threading.Event(), threading.Event()
-    monkeypatch.setattr(session, "cheapest", lambda *_: (stop.set(), over.wait(10)))
+    monkeypatch.setattr(session, "affordable_design", lambda *_: (stop.set(), over.wait(10)))
     with pytest.raises(KeyboardInterrupt):
         solve(
             Problem(Sites.lattice(5, 5), (Sample(MODEL),) * 2, 2, budget=3), time_limit=0, stop=stop

@@ -18,7 +18,7 @@ from designopt import (
     evaluate,
     solve,
 )
-from designopt.search import greedy
+from designopt.search.tuning import TUNING
 from tests.core import variants
 from tests.search.cases import FAR, KINDS, NEAR
 
@@ -36,6 +36,7 @@ def tiny(seed):
         times=Times([0, 1, 3.5]),
         prices=Prices(1, site, occasion),
         criterion="aeer",
+        classify=("elsewhere", "here")[seed // 2 % 2],
     )
 
 
@@ -43,16 +44,21 @@ def least_aeer(problem):
     """Try every pair of sets of observations."""
     cells = list(itertools.product(range(len(problem.sites)), range(len(problem.times))))
     tables = []
-    for sample in problem.samples:
+    for sample, cases in zip(problem.samples, problem.cases, strict=True):
         table = []
         for n in range(2, 10):  # three sites at most, since the other sample needs one
             for chosen in itertools.combinations(cells, n):
                 sites, times = map(list, zip(*chosen, strict=True))
                 whole = len(set(sites)) * len(set(times)) == n
                 if len(set(sites)) < 4 and (whole or problem.layout == "free"):
-                    matrix = sample.correlation.matrix(
-                        problem.sites.xy[sites], problem.times.values[times]
+                    model, at = (
+                        sample.correlation,
+                        (problem.sites.xy[sites], problem.times.values[times]),
                     )
+                    matrix = model.matrix(*at)
+                    if problem.here:
+                        k, m = cases.pull(model, *at), cases.mean(model)
+                        matrix = (matrix - k - k[:, None] + m) / (1 - m)
                     bits = (sum(1 << i for i in set(each)) for each in (sites, times))
                     table.append((np.linalg.inv(matrix).sum(), n, *bits))
         tables.append(np.array(table).T)
@@ -65,7 +71,7 @@ def least_aeer(problem):
     return (w1 / c1 + w2 / c2 + w0 / (n1 + n2 - 2))[feasible].min()
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(12))
 def test_the_brute_force_optimum_of_a_tiny_problem_is_found(seed, little_work):
     problem = tiny(seed)
     little_work(0.2 if problem.layout == "panel" else 0.06)
@@ -121,8 +127,8 @@ def test_the_robust_design_is_no_worse_on_average_than_any_single_scenarios(litt
 @pytest.mark.parametrize("kind", ["plain", "charged", "existing", "scenarios"])
 def test_no_single_swap_betters_a_greedy_design(kind, little_work, monkeypatch):
     little_work(5)
-    monkeypatch.setattr(greedy, "_TABLE_SIZE", 0)  # so that the candidates take several tables
-    monkeypatch.setattr(greedy, "_PATIENCE", 0)  # and drawn moves do none of the work
+    monkeypatch.setattr(TUNING, "table_size", 0)  # so that the candidates take several tables
+    monkeypatch.setattr(TUNING, "patience", 0)  # and drawn moves do none of the work
     problem = replace(KINDS[kind], criterion="aeer")
     result = solve(problem, method="greedy", jobs=1)
     evaluator = Evaluator(problem, result.design)

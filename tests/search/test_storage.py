@@ -6,7 +6,7 @@ import pytest
 
 from designopt import DesignoptError
 from designopt.search.addresses import is_address
-from designopt.search.study import Study
+from designopt.search.study.shared import Study
 from tests.search.cases import CHARGED
 
 

@@ -7,7 +7,7 @@ import time
 import optuna
 from optuna.trial import TrialState
 
-from designopt.search.storage import NAME, open_storage
+from designopt.search.study.storage import NAME, open_storage
 
 MAIN = "from designopt.cli import main; main()"
 COMMAND = sys.executable, "-c", MAIN
@@ -15,7 +15,7 @@ COMMAND = sys.executable, "-c", MAIN
 # A worker that runs this first stalls in its fourth trial, once the storage has that trial.
 STALL = """
 import itertools, sys, time
-from designopt.search import trials
+from designopt.search.methods import trials
 perform, turns = trials._perform, itertools.count(1)
 def stalling(chooser, *given):
     if next(turns) == 4:

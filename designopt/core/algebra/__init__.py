@@ -1,0 +1,1 @@
+"""Correlations, inverse matrices and their rank updates."""

@@ -1,0 +1,1 @@
+"""All that rests on Numba's internals."""

@@ -1,0 +1,1 @@
+"""A search's working copy of a design, and the life of one move."""

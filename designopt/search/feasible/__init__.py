@@ -1,0 +1,1 @@
+"""Whether any design keeps the rules, and if none does, why."""

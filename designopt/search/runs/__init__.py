@@ -1,0 +1,1 @@
+"""One whole compiled search under one plan."""

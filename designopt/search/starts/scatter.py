@@ -1,0 +1,65 @@
+"""Evenly scattered designs that spend the budget, for annealing to start from."""
+
+import math
+
+import numpy as np
+
+from designopt.core.state.ground import OBSERVATIONS, SITES
+from designopt.model.arrays import Floats, Ints
+from designopt.search.draft import NO_ROWS
+from designopt.search.engines.walker import Start
+from designopt.search.starts.mesh import lay_mesh
+from designopt.search.starts.minimal import minimal_design, outlines
+from designopt.search.traits import Traits
+
+
+def scattered(traits: Traits, visits: Ints, shares: Floats, random: np.random.Generator) -> Start:
+    """The least design that keeps the counts, then sites with so many visits each."""
+    least, rows = traits.rules.least, NO_ROWS
+    if least[SITES:].any() or least[OBSERVATIONS].max() > 2:
+        spread = not (traits.charged_sites or traits.tariff.travel)
+        for outline in outlines(traits, spread)[:1]:
+            rows = minimal_design(traits, outline, random, thrifty=not spread)
+    return filled(traits, rows, visits, shares, random)
+
+
+def filled(
+    traits: Traits, rows: Ints, visits: Ints, shares: Floats, random: np.random.Generator
+) -> Start:
+    """The rows, and more to follow them for as long as the budget lasts."""
+    rules, counts, here = traits.rules, traits.counts(shares, visits), traits.problem.here
+    parts, turns, surplus = [NO_ROWS], [np.zeros(0)], 0
+    for sample, room in enumerate(traits.site_room):
+        dates, own = np.flatnonzero(rules.open_times[sample]), rows[rows[:, 0] == sample]
+        if not (len(dates) and room) or rules.most[OBSERVATIONS, sample] <= len(own):
+            continue
+        lacking = max(counts[sample] - len(own), 1)
+        each = max(visits[sample], math.ceil(counts[sample] / room))
+        each = min(each, len(dates), rules.max_visits[sample])
+        grid, wanted = traits.ground.grids[sample], math.ceil(lacking / each)
+        # A mesh seldom has just the size asked for, so the next one makes up the difference.
+        mesh = lay_mesh(
+            grid, wanted - np.clip(surplus, -(wanted // 20), wanted // 20), here, random
+        )
+        surplus += len(mesh.sites) - wanted
+        held = np.unique(own[:, 1]) if each > 1 else own[:0, 1]
+        # Some sites will be refused, so as many again come forward.
+        spare = random.choice(grid.sites, min(wanted + 8, len(grid.sites)), replace=False)
+        sites = np.repeat(np.concatenate([held, mesh.sites, spare]), each)
+        phases = np.concatenate([random.random(len(held)), mesh.phases, random.random(len(spare))])
+        times = _staggered(dates, phases, each, crowd_ends=not here)
+        parts.append(np.column_stack([np.full(len(sites), sample), sites, times]))
+        # The samples take turns, so that all are filled alike when the money runs out.
+        first = len(held) + len(mesh.sites)
+        turns.append((np.arange(len(sites)) // each - 1) / (first if len(own) == 0 else wanted))
+    more = np.vstack(parts)[np.argsort(np.concatenate(turns), kind="stable")]
+    start = Start.of(rows, traits.samples)
+    return Start(np.vstack([rows, more]), len(rows), np.maximum(counts, start.counts))
+
+
+def _staggered(dates: Ints, phases: Floats, visits: int, crowd_ends: bool) -> Ints:
+    """Evenly spaced visits for each site in turn, every site with a phase of its own."""
+    spots = (phases[:, None] + np.arange(visits)) / visits
+    if crowd_ends:  # but two visits must not fall on one date
+        spots += (spots - 0.5) * min(0.3, 1 / visits, len(dates) / visits - 1)
+    return dates.take((spots.ravel() * len(dates)).astype(np.int64), mode="clip")

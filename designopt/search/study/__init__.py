@@ -1,0 +1,1 @@
+"""Saved progress, which workers can share."""

@@ -1,0 +1,81 @@
+"""Problems and designs as a storage holds them."""
+
+import base64
+import hashlib
+import zlib
+from typing import Any
+
+import numpy as np
+
+from designopt.model.correlation import Factor
+from designopt.model.problem import Problem
+from designopt.search.draft import Draft
+from designopt.search.plans.structure import Finding, Plan
+
+FORMAT_VERSION = 1
+
+
+def fingerprint(problem: Problem) -> str:
+    """A digest of all that decides which designs are feasible and good; names play no part."""
+    digest = hashlib.sha256()
+
+    def numbers(*values: Any) -> None:
+        for value in values:
+            array = np.ascontiguousarray(-1 if value is None else value, "<f8")
+            digest.update(f"{array.shape}".encode())
+            digest.update(array.ravel().data)
+
+    def factors(*given: Factor | None) -> None:
+        for factor in filter(None, given):
+            digest.update(factor.model.encode())
+            numbers(factor.range, factor.nugget, factor.smoothness, factor.angle, factor.ratio)
+
+    digest.update(f"{problem.layout} {problem.criterion} {problem.sites.frame.crs}".encode())
+    old, travel = problem.existing, problem.travel
+    numbers(problem.sites.xy, problem.times.values, problem.budget, old.sample, old.xy, old.time)
+    numbers(np.packbits(problem.open_sites), problem.open_times)
+    numbers(problem.min_distance, problem.max_per_occasion)
+    prices = problem.prices
+    numbers(prices.observation, prices.site, prices.occasion, prices.surcharge)
+    if travel:
+        probe = problem.sites.points[np.flatnonzero(problem.open_sites.any(axis=0))]
+        ways = travel.distances(probe[:: max(len(probe) // 50, 1)])
+        numbers(travel.depot, travel.price, ways.round(2))
+    for s in problem.samples:
+        numbers(s.n_times, s.n_observations, s.site_bounds, s.max_visits, sorted(s.required))
+    # What a problem of format 1 could not hold comes in only where it is used.
+    for scenario in problem.weighted_scenarios:
+        if scenario.means is None:
+            numbers(scenario.delta, scenario.prior, scenario.weight)
+        else:
+            classes = scenario.classes
+            numbers(classes.means, classes.covariance, classes.priors, scenario.weight)
+        for model in scenario.correlations:
+            numbers(model.nugget, model.site_effect)
+            factors(model.space, model.time)
+            if model.date_effect:
+                numbers(model.date_effect)
+            for term in model.terms:
+                numbers(term.share, term.space is None)
+                factors(term.space, term.time)
+    for cases in problem.cases if problem.here else ():
+        numbers(len(cases.points), cases.points.mean(axis=0).round(3), cases.times)
+    return digest.hexdigest()
+
+
+def encode(finding: Finding) -> dict[str, Any]:
+    plan, draft = finding
+    rows = zlib.compress(draft.rows.astype("<i4").tobytes())
+    return {
+        "visits": list(plan.visits),
+        "occasions": plan.occasions,
+        "rows": base64.b64encode(rows).decode(),
+        "sizes": draft.sizes.tolist(),
+        "cost": draft.cost,
+    }
+
+
+def decode(saved: dict[str, Any]) -> Finding:
+    rows = np.frombuffer(zlib.decompress(base64.b64decode(saved["rows"])), "<i4").reshape(-1, 3)
+    draft = Draft(rows.astype(np.int64), np.array(saved["sizes"]), saved["cost"])
+    return Finding(Plan(tuple(saved["visits"]), saved["occasions"]), draft)
