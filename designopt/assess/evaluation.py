@@ -1,36 +1,24 @@
 """A design's figures, each worked out from the full model when it is first asked for."""
 
 import itertools
-import math
-from functools import cached_property, partial
+from dataclasses import replace
+from functools import cached_property
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from designopt.assess import statements
-from designopt.assess.errors.rates import (
-    Effort,
-    Errors,
-    Estimates,
-    Rate,
-    bayes_error,
-    trained_errors,
-)
-from designopt.assess.errors.scatter import Scatter, plain_scatter, whitened_scatter
+from designopt.assess.errors.rates import Rate
 from designopt.assess.fieldwork.routes import Route, route, trace_routes
 from designopt.assess.fieldwork.rules import broken_rules
 from designopt.assess.fieldwork.spending import itemise
 from designopt.assess.fieldwork.visits import distinct_places
-from designopt.assess.forecast import ERRORS, PRECISIONS, Forecast
-from designopt.assess.linalg.information import Information, factorise
+from designopt.assess.forecast import ERRORS, PRECISIONS, Forecast, Observed
 from designopt.model.arrays import Floats
-from designopt.model.correlation import Correlation
 from designopt.model.design import Design
 from designopt.model.errors import require
 from designopt.model.problem import Problem, Training
-from designopt.model.scenario import Scenario
-
-_SCATTER_PAIRS = 6e6  # of observations or cases, over all the samples and their correlations
 
 
 class ConfusedPair(NamedTuple):
@@ -51,7 +39,6 @@ class Evaluation:
         problem.check_samples_of(design)
         self.problem = problem
         self.design = design
-        self._plain = False
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(aeer={self.aeer:.6g}, n={self.n}, cost={self.cost:.10g})"
@@ -80,69 +67,31 @@ class Evaluation:
         return samples
 
     @cached_property
-    def information(self) -> list[dict[Correlation, Information]]:
-        """Each sample's, under each of the correlations that the scenarios give it."""
-        problem, samples = self.problem, []
-        for index, (points, times, _) in enumerate(self.training):
-            key, cases = problem.keys[index], problem.cases_of(index)
-            models = {case.correlations[index] for case in problem.weighted_scenarios}
-            samples.append({m: factorise(m, points, times, key, cases)[1] for m in models})
-        return samples
-
-    @cached_property
-    def _scatters(self) -> list[dict[Correlation, Scatter]]:
-        """As `information`. Only the paper's estimator whitens the residuals."""
-        if not self.problem.here and not self._plain:
-            parts = zip(self.information, self.n, strict=True)
-            return [dict.fromkeys(found, whitened_scatter(count)) for found, count in parts]
-        most = int(np.clip(math.sqrt(_SCATTER_PAIRS / sum(map(len, self.information))), 100, 500))
-        return [
-            {
-                m: plain_scatter(m, sample, self.problem.cases_of(k), found[m].spread, most)
-                for m in found
-            }
-            for k, (found, sample) in enumerate(zip(self.information, self.training, strict=True))
-        ]
-
-    def _trained_errors(
-        self, case: Scenario, ess: tuple[float, ...], effort: Effort, bayes: Rate
-    ) -> Errors:
-        scatters = (own[m] for own, m in zip(self._scatters, case.correlations, strict=True))
-        samples = list(map(Estimates, ess, self.n, scatters))
-        here = self.problem.here and not self._plain
-        return trained_errors(case.classes, samples, bayes, here=here, effort=effort)
-
-    @cached_property
     def scenarios(self) -> list[Forecast]:
         """Each scenario's own figures; a problem with no scenarios has one."""
-        cases, forecasts = self.problem.weighted_scenarios, []
-        distinct = list(dict.fromkeys(case.classes for case in cases))
-        for number, case in enumerate(cases, 1):
-            parts = zip(self.information, case.correlations, strict=True)
-            ess = tuple(found[model].size for found, model in parts)
-            name = case.name or f"scenario {number}"
-            bayes = partial(
-                bayes_error, case.classes, Effort(1 / len(distinct), distinct.index(case.classes))
-            )
-            errors = partial(self._trained_errors, case, ess, Effort(1 / len(cases), number))
-            forecasts.append(Forecast(case, name, ess, sum(self.n), bayes, errors))
-        return forecasts
+        problem = self.problem
+        models = [list(enumerate(case.correlations)) for case in problem.weighted_scenarios]
+        distinct = set(itertools.chain(*models))
+        observed = {
+            (k, model): Observed(problem, k, self.training[k], model) for k, model in distinct
+        }
+        return [
+            Forecast(problem, index, tuple(observed[key] for key in keys), plain=False)
+            for index, keys in enumerate(models)
+        ]
 
     @cached_property
     def plain(self) -> "Evaluation":
         """The same design's figures with plain means and the usual pooled covariance."""
         plain = Evaluation(self.problem, self.design)
-        plain._plain, plain.training = True, self.training
-        plain.information = [
-            {model: own.with_plain_mean() for model, own in found.items()}
-            for found in self.information
-        ]
+        plain.training = self.training
+        plain.scenarios = [replace(case, plain=True) for case in self.scenarios]
         return plain
 
     def _mean(self, figure: str) -> Any:
-        """A number, or a list with the shape of the figure."""
-        parts = (case.weight * np.asarray(getattr(case, figure)) for case in self.scenarios)
-        return np.sum(list(parts), axis=0).tolist()
+        """Over the scenarios: a number, or a list with the shape of the figure."""
+        parts = [case.weight * np.asarray(attrgetter(figure)(case)) for case in self.scenarios]
+        return np.sum(parts, axis=0).tolist()
 
     @cached_property
     def n(self) -> tuple[int, ...]:
@@ -172,7 +121,7 @@ class Evaluation:
     @cached_property
     def bayes_error_se(self) -> float:
         """The standard error of its quadrature; 0 where there is a formula."""
-        return Rate(np.array(self._mean("bayes_repeats"))).standard_error
+        return Rate(np.array(self._mean("bayes.repeats"))).standard_error
 
     @cached_property
     def expected_error(self) -> float:
@@ -182,19 +131,19 @@ class Evaluation:
     @cached_property
     def expected_error_se(self) -> float:
         """The standard error of its simulation; 0 where there is a formula."""
-        return Rate(np.array(self._mean("expected_repeats"))).standard_error
+        return Rate(np.array(self._mean("trained.expected.repeats"))).standard_error
 
     @property
     def expected_error_kind(self) -> str:
         """How `expected_error` is known: "exact", "simulated" or "approximate"."""
-        if self.problem.here or self._plain:
+        if self.problem.here or self.scenarios[0].plain:
             return "approximate"
         return "exact" if self.problem.stated.classes.binary else "simulated"
 
     @cached_property
     def confusion(self) -> list[list[float]]:
         """The chance that the trained rule puts a case of the row's class in the column's."""
-        return self._mean("confusion")
+        return self._mean("trained.confusion")
 
     @property
     def class_errors(self) -> list[float]:
@@ -223,9 +172,9 @@ class Evaluation:
     @cached_property
     def weights(self) -> Floats:
         """Each row's weight in its class's estimated mean; existing observations hold the rest."""
-        weights, cases = np.zeros(len(self.design)), self.problem.weighted_scenarios
-        for index, (sample, found) in enumerate(zip(self.training, self.information, strict=True)):
-            mean = np.sum([c.weight * found[c.correlations[index]].weights for c in cases], axis=0)
+        weights = np.zeros(len(self.design))
+        for k, sample in enumerate(self.training):
+            mean = np.sum([own.weight * own.information[k].weights for own in self.scenarios], 0)
             weights[sample.rows[sample.rows >= 0]] = mean[sample.rows >= 0]
         return weights
 

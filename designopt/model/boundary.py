@@ -12,6 +12,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from designopt.model.arrays import Floats
 
@@ -121,7 +122,7 @@ class _Face:
         self.dimensions = self.tilt.shape[1]
         self.free = features - 2 - self.dimensions  # those in which the face is unbounded
 
-    def moments(self, y: Floats) -> Floats:
+    def moments(self, y: NDArray[np.float32]) -> Floats:
         """(2, points): the mass and the second moment on the line through each column of y."""
         from scipy.special import ndtr
 

@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from numbers import Integral
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -15,10 +14,10 @@ from designopt.model.cases import Cases, Target
 from designopt.model.design import Design, sample_key
 from designopt.model.errors import DesignoptError, require
 from designopt.model.geo.travel import Travel
-from designopt.model.limits import MAX_CLASSES, MAX_OBSERVATIONS, MAX_SCENARIOS, check_limit
+from designopt.model.limits import MAX_CLASSES, MAX_SCENARIOS, check_limit
 from designopt.model.prices import Prices
-from designopt.model.sample import COUNTS, Sample, all_of
-from designopt.model.scenario import Scenario
+from designopt.model.sample import Sample, all_of
+from designopt.model.scenario import Scenario, given_scenario
 from designopt.model.sites import Sites
 from designopt.model.times import Times
 
@@ -69,6 +68,17 @@ class Problem:
         for name in "features", "log":
             names = getattr(self, name)
             object.__setattr__(self, name, (names,) if isinstance(names, str) else tuple(names))
+        self._check_settings()
+        self.prices.spread(len(self.samples), len(self.sites), len(self.times))  # checks shapes
+        self.check_samples_of(self.existing, "existing")
+        for key, sample in zip(self.keys, self.samples, strict=True):
+            sample.check(key, len(self.sites), len(self.times))
+        self._check_cases()
+        self._check_classes()
+        for index in range(len(self.samples)):
+            self._check_time_factor(index)
+
+    def _check_settings(self) -> None:
         require(len(self.samples) >= 2, "a problem has at least two samples, T1 and T2")
         check_limit(len(self.samples), MAX_CLASSES, "classes", "merge some")
         require(
@@ -86,14 +96,6 @@ class Problem:
             "max_per_occasion must be at least 1",
         )
         check_limit(len(self.scenarios), MAX_SCENARIOS, "scenarios", "keep fewer")
-        self.prices.spread(len(self.samples), len(self.sites), len(self.times))  # checks shapes
-        self.check_samples_of(self.existing, "existing")
-        for index in range(len(self.samples)):
-            self._check_sample(index)
-        self._check_cases()
-        self._check_classes()
-        for index in range(len(self.samples)):
-            self._check_time_factor(index)
 
     def check_samples_of(self, design: Design, name: str = "the design") -> None:
         """Refuse a design with observations for a sample that this problem lacks."""
@@ -102,27 +104,6 @@ class Problem:
             last < len(self.samples),
             f"{name} has observations of {sample_key(last)} (index {last}), but the problem's "
             f"samples end at {self.keys[-1]}; drop those rows, or add the sample",
-        )
-
-    def _check_sample(self, index: int) -> None:
-        key, sample = sample_key(index), self.samples[index]
-        for name in COUNTS:
-            if (count := getattr(sample, name)) is not None:
-                require(
-                    count >= 1 and count % 1 == 0,
-                    f"{key}.{name} must be a whole number of at least 1, not {count}",
-                )
-                check_limit(count, MAX_OBSERVATIONS, f"for {key}.{name}", "ask for fewer")
-        region = {} if sample.region is None else {f"{key}.region": sample.region}
-        for rules, size in (
-            (sample.site_rules | region, len(self.sites)),
-            (sample.time_rules, len(self.times)),
-        ):
-            for name, mask in rules.items():
-                require(np.shape(mask) == (size,), f"{name} needs a mask of {size} candidates")
-        require(
-            all(isinstance(i, Integral) and 0 <= int(i) < len(self.sites) for i in sample.required),
-            f"{key}.required must hold indices of sites, from 0 to {len(self.sites) - 1:,}",
         )
 
     def _check_cases(self) -> None:
@@ -146,21 +127,6 @@ class Problem:
             )
 
     def _check_classes(self) -> None:
-        means = [sample.mean is not None for sample in self.samples]
-        priors = [sample.prior is not None for sample in self.samples]
-        if self.delta is None:
-            require(
-                all(means),
-                f"{sample_key(int(np.argmin(means)))}.mean is missing; give every sample a mean, "
-                "or for two classes give delta",
-            )
-            require(all(priors) or not any(priors), "give a prior in every sample, or in none")
-        else:
-            require(
-                len(self.samples) == 2 and self.covariance is None and not any(means + priors),
-                "delta is for two classes with no mean, covariance or prior of their own; "
-                "drop those, or drop delta and give every sample a mean",
-            )
         self._check_scenario(self._given)
         for number, scenario in enumerate(self.scenarios, 1):
             try:
@@ -240,16 +206,8 @@ class Problem:
     @cached_property
     def _given(self) -> Scenario:
         """The problem's own parameters, in the form in which they were given."""
-        correlations = tuple(own.correlation for own in self.samples)
-        if self.delta is not None:
-            return Scenario(self.delta, self.prior, correlations)
-        if self.samples[0].prior is not None:
-            priors = [own.prior for own in self.samples]
-        else:
-            priors = list(self._case_counts) if self.here else [1] * len(self.samples)
-        means = [own.mean for own in self.samples]
-        form: dict[str, Any] = {"means": means, "priors": priors, "covariance": self.covariance}
-        return Scenario(correlations=correlations, **form)
+        shares = self._case_counts if self.here else [1] * len(self.samples)
+        return given_scenario(self.samples, self.delta, self.prior, self.covariance, shares)
 
     @cached_property
     def stated(self) -> Scenario:

@@ -1,6 +1,7 @@
 """What is asked of one training sample."""
 
 from dataclasses import dataclass, field
+from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,7 +9,7 @@ from numpy.typing import ArrayLike
 from designopt.model.arrays import Mask
 from designopt.model.correlation import Correlation
 from designopt.model.errors import require
-from designopt.model.limits import MAX_OBSERVATIONS
+from designopt.model.limits import MAX_OBSERVATIONS, check_limit
 
 COUNTS = ("n_sites", "n_times", "n_observations", "min_sites", "max_sites", "max_visits")
 
@@ -55,6 +56,24 @@ class Sample:
             object.__setattr__(self, "region", np.asarray(self.region))
             require(self.region.dtype == bool, "region needs a mask of True and False")
         object.__setattr__(self, "required", tuple(dict.fromkeys(self.required)))
+
+    def check(self, key: str, sites: int, times: int) -> None:
+        """Refuse what does not fit a problem of so many sites and times, in which this is `key`."""
+        for name in COUNTS:
+            if (count := getattr(self, name)) is not None:
+                require(
+                    count >= 1 and count % 1 == 0,
+                    f"{key}.{name} must be a whole number of at least 1, not {count}",
+                )
+                check_limit(count, MAX_OBSERVATIONS, f"for {key}.{name}", "ask for fewer")
+        region = {} if self.region is None else {f"{key}.region": self.region}
+        for rules, size in (self.site_rules | region, sites), (self.time_rules, times):
+            for name, mask in rules.items():
+                require(np.shape(mask) == (size,), f"{name} needs a mask of {size} candidates")
+        require(
+            all(isinstance(i, Integral) and 0 <= int(i) < sites for i in self.required),
+            f"{key}.required must hold indices of sites, from 0 to {sites - 1:,}",
+        )
 
     @property
     def site_bounds(self) -> tuple[int, int]:

@@ -7,12 +7,15 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from designopt.model.arrays import Floats
 from designopt.model.classes import Classes, Rows, as_rows
 from designopt.model.correlation import Correlation
+from designopt.model.design import sample_key
 from designopt.model.errors import require
 from designopt.model.features import check_covariance, check_names
+from designopt.model.sample import Sample
 
 
 @dataclass(frozen=True)
@@ -113,3 +116,33 @@ class Scenario:
     def aeer(self, ess: Sequence[float], total: int) -> float:
         """AEER, for each sample's effective size and the number of observations in all."""
         return float(self.aeer_parts(ess, total).sum())
+
+
+def given_scenario(
+    samples: Sequence[Sample],
+    delta: float | None,
+    prior: float,
+    covariance: ArrayLike | None,
+    shares: Sequence[float],
+) -> Scenario:
+    """A problem's own parameters, in either form. `shares` stand in for priors left out."""
+    correlations = tuple(own.correlation for own in samples)
+    means = [own.mean for own in samples if own.mean is not None]
+    priors = [own.prior for own in samples if own.prior is not None]
+    if delta is not None:
+        require(
+            len(samples) == 2 and covariance is None and not means and not priors,
+            "delta is for two classes with no mean, covariance or prior of their own; "
+            "drop those, or drop delta and give every sample a mean",
+        )
+        return Scenario(delta, prior, correlations)
+    for index, own in enumerate(samples):
+        require(
+            own.mean is not None,
+            f"{sample_key(index)}.mean is missing; give every sample a mean, "
+            "or for two classes give delta",
+        )
+    require(len(priors) in (0, len(samples)), "give a prior in every sample, or in none")
+    require(prior == 0.5, "prior goes with delta; with means, give each sample its own prior")
+    form: dict[str, Any] = {"means": means, "priors": priors or shares, "covariance": covariance}
+    return Scenario(correlations=correlations, **form)

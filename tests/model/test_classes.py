@@ -50,6 +50,7 @@ BY_DELTA = Problem(Sites.lattice(3, 3), (Sample(MODEL),) * 2, 1.0)
         (lambda: problem(features=("a", "b")), "features has 2 names"),
         (lambda: problem(features=("a", "b", "a")), "names 'a' twice"),
         (lambda: problem(features=("a", "b", "c"), log=("d",)), "log names 'd'"),
+        (lambda: problem([0, 1], prior=0.7), "prior goes with delta"),
         (lambda: problem(criterion="exact"), "two classes and one feature"),
         (lambda: problem(scenarios=(Scenario(1.0),)), "scenario 1: .* no delta or prior"),
         (lambda: problem([0, 1], scenarios=(Scenario(prior=0.2),)), "no delta or prior"),

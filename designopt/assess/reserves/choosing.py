@@ -93,7 +93,8 @@ class _Finder:
 
     def _affordable_options(self, index: int, sites: list[Ints]) -> int:
         """How many candidates there is time to score for each site."""
-        training, models = self.evaluation.training[index], self.evaluation.information[index]
+        training = self.evaluation.training[index]
+        models = {case.correlations[index] for case in self.problem.weighted_scenarios}
         size, scenarios = len(training.rows), len(self.problem.weighted_scenarios)
         wanted = _WORK / (size * size * scenarios * len(self.evaluation.n)) if size <= WHOLE else 0
         if self.problem.travel:
