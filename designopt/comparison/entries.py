@@ -8,7 +8,7 @@ import numpy as np
 
 from designopt.assess.evaluation import Evaluation
 from designopt.comparison.conventional.kinds import USUAL
-from designopt.comparison.ladder import figures_of, sample_columns
+from designopt.comparison.ladder import figures_of, regret, sample_columns
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -82,9 +82,18 @@ class Entry:
         return None if self.match is None or not cost else 1 - self.match.cost / cost
 
     def spread(self, figure: str) -> list[float]:
-        """A figure of the draws a tenth of the way in from the best and from the worst."""
-        ends = (self.draws[round(share * (len(self.draws) - 1))] for share in _SPREAD)
-        return sorted(getattr(draw, figure) for draw in ends)
+        """The 10th and the 90th percentile of a figure over the draws.
+
+        An expected error with no exact formula is too dear to work out for every draw, so its
+        regret is taken to vary as AEER does.
+        """
+        median = self.evaluation
+        if figure == "expected_error" and median.expected_error_kind != "exact":
+            scale = regret(median) / (median.aeer or 1)
+            return sorted(
+                median.expected_error + scale * (end - median.aeer) for end in self.spread("aeer")
+            )
+        return np.quantile([getattr(draw, figure) for draw in self.draws], _SPREAD).tolist()
 
     def _scores(self) -> dict[str, Any]:
         """The figures that depend on how the means are taken."""

@@ -51,8 +51,10 @@ def conventional(problem):
     return made
 
 
-def places(name, count=16, seed=0):
-    return getattr(patterns, name)(GRID, count, np.random.default_rng(seed))
+def places(name, count=16, points=GRID, own=None):
+    own = np.ones(len(points), bool) if own is None else own
+    pool = patterns.Pool(np.flatnonzero(own), points[own], KDTree(points), own)
+    return getattr(patterns, name)(pool, count, np.random.default_rng(0))
 
 
 @pytest.mark.parametrize("name", ["spatially_balanced", "coverage"])
@@ -89,6 +91,13 @@ def test_a_regular_grid_has_rows_and_columns():
     assert [len(set(axis)) for axis in sites.T] == [4, 4]
 
 
+def test_a_regular_grid_does_not_favour_stray_cells():
+    points = Sites.lattice(300, 300).xy
+    stray = np.random.default_rng(0).random(len(points)) < 0.02
+    sites = places("regular_grid", 40, points, stray | (points[:, 0] < 100))
+    assert np.mean(sites[:, 0] >= 100) < 0.15  # they are 4% of the region
+
+
 def test_maximin_keeps_sites_farthest_apart():
     gaps = {name: KDTree(at := places(name, 9)).query(at, 2)[0][:, 1].min() for name in PATTERNS}
     assert max(gaps, key=gaps.get) == "maximin"
@@ -98,7 +107,7 @@ def test_maximin_keeps_sites_farthest_apart():
 @pytest.mark.parametrize("points", [GRID[:1], GRID[:40], np.random.default_rng(0).random((7, 2))])
 def test_patterns_cope_with_one_site_a_transect_and_a_full_region(name, points):
     for count in {1, len(points) // 2 + 1, len(points)}:
-        sites = getattr(patterns, name)(points, count, np.random.default_rng(0))
+        sites = places(name, count, points)
         assert sites.shape == (count, 2)
         assert np.isfinite(sites).all()
 

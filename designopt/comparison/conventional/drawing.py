@@ -48,6 +48,7 @@ class Conventional:
             len(self.problem.weighted_scenarios)
         )
         size += 700 * (self.problem.travel is not None)  # routing a draw is as dear as so many
+        size += 60 * (len(problem.samples) - 2)  # and so is each further class
         self.draws = int(np.clip(20_000 / size / max(size / 1_000, 1), 1, 100))
         self.trial_draws = int(np.clip(1_500 / size, 1, 24))
         self._trials = int(np.clip(3 * self.draws, 4, 60))

@@ -9,17 +9,11 @@ from numpy.random import Generator
 
 from designopt.comparison.conventional import patterns
 from designopt.comparison.conventional.hypercube import conditioned_hypercube
+from designopt.comparison.conventional.patterns import Pool
 from designopt.model.arrays import Floats, Ints
 from designopt.model.problem import Problem
 
-Pattern = Callable[[Floats, int, Generator], Floats]
-
-
-class Pool(NamedTuple):
-    """The candidates from which one sample's sites are drawn."""
-
-    sites: Ints
-    points: Floats  # flat
+Pattern = Callable[[Pool, int, Generator], Floats]
 
 
 class Kind(NamedTuple):
@@ -37,7 +31,7 @@ def _in_each_class(
     pattern: Pattern, pools: list[Pool], counts: list[int], rng: Generator
 ) -> list[Floats]:
     return [
-        pattern(pool.points, count, own) if count else pool.points[:0]
+        pattern(pool, count, own) if count else pool.points[:0]
         for pool, count, own in zip(pools, counts, rng.spawn(len(pools)), strict=True)
     ]
 

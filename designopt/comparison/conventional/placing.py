@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from designopt.comparison.conventional.kinds import Kind, Pool
+from designopt.comparison.conventional.kinds import Kind
+from designopt.comparison.conventional.patterns import Pool
 from designopt.model.arrays import Floats, Ints, Mask
 from designopt.model.problem import Problem
 
@@ -40,8 +41,12 @@ class Placer:
         self._members = [np.searchsorted(self._sites, pool) for pool in self.pools]
         self._trees = [KDTree(self._points[members, :2]) for members in self._members]
         self._everyone = KDTree(self._points)
+        count = len(problem.sites)
+        some = rng.choice(count, min(count, len(self.pools) * max(_POOL, 12 * size)), replace=False)
+        ground = KDTree(problem.sites.frame.measure(problem.sites.xy[some])[:, :2])
         self._offered = [
-            Pool(pool, tree.data) for pool, tree in zip(self.pools, self._trees, strict=True)
+            Pool(pool, tree.data, ground, allowed[some])
+            for pool, tree, allowed in zip(self.pools, self._trees, problem.open_sites, strict=True)
         ]
 
     def sites(self, kind: Kind, counts: list[int], draw: int) -> list[Ints] | None:
