@@ -77,11 +77,16 @@ def fit(
     own_sites = not (sites or stations or classes)
     if out is not None:
         _check_out(out, own_sites, pilot, overwrite)
-    options = {"log": log, "spacing": spacing, "crs": crs, "classify": classify, "model": model}
+    options: dict[str, Any] = {
+        "log": log,
+        "spacing": spacing,
+        "crs": crs,
+        "classify": classify,
+        "model": model,
+    }
     options |= {"shared": shared, "anisotropy": anisotropy, "terms": terms, "method": method}
     options["hold"] = _held(hold or [])
-    if classes or features:
-        require(classes and features, "--classes and --features go together")
+    if classes and features:
         require(
             not (pilot or label or time or sites or stations or x or y),
             "--classes and --features take the place of a pilot, and of its --label, --time, "
@@ -89,20 +94,12 @@ def fit(
         )
         found = designopt.fit_rasters(classes, features, value or [], **options)
     else:
+        require(not (classes or features), "--classes and --features go together")
         require(
             pilot and label, "give a pilot with --value and --label, or --classes and --features"
         )
-        found = designopt.fit_pilot(
-            pilot,
-            value or [],
-            label,
-            time=time,
-            sites=sites,
-            stations=stations,
-            x=x,
-            y=y,
-            **options,
-        )
+        options |= {"time": time, "sites": sites, "stations": stations, "x": x, "y": y}
+        found = designopt.fit_pilot(pilot, value or [], label or [], **options)
     problem_keys(found, found.survey, budget)  # a bad budget should leave no empty folder
     files = _files(out or output_folder(None, []) / "problem.toml", own_sites)
     designopt.write_problem(found, files["problem"], overwrite, budget=budget)

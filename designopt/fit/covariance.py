@@ -1,6 +1,7 @@
 """The covariance that the classes share, as far as a pilot supports it."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -15,7 +16,7 @@ _SPARE = 2  # degrees of freedom, without which any feature is a sum of the othe
 
 
 def freedom(pilot: Pilot) -> int:
-    return len(pilot) - np.count_nonzero(pilot.counts)
+    return len(pilot) - int(np.count_nonzero(pilot.counts))
 
 
 def supported(covariance: Floats, pilot: Pilot) -> Floats:
@@ -32,7 +33,7 @@ def whitening_root(pilot: Pilot) -> Floats:
     if pilot.feature_count == 1:
         return np.eye(1)
     plain = pilot.residuals.T @ pilot.residuals / freedom(pilot)
-    return np.linalg.cholesky(supported(plain, pilot))
+    return np.linalg.cholesky(supported(plain, pilot)).astype(float)
 
 
 def check_features(pilot: Pilot, names: Sequence[str]) -> None:
@@ -52,7 +53,7 @@ def check_features(pilot: Pilot, names: Sequence[str]) -> None:
         slopes = np.where(np.arange(index) == np.abs(shared).argmax(), shared, 0)
         if index + _SPARE < freedom(pilot):
             slopes = np.linalg.solve(correlations[:index, :index], shared)
-        sources = " and ".join(names[other] for other in np.flatnonzero(np.abs(slopes) > 1e-4))
+        sources = " and ".join(compress(names, np.abs(slopes) > 1e-4))
         require(
             1 - shared @ slopes > _OWN_SHARE,
             f"{name} duplicates {sources}, and so adds nothing; leave it out",

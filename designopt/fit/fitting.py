@@ -109,7 +109,7 @@ def _check_sizes(pilot: Pilot) -> None:
 
 
 def _whitened(pilot: Pilot, root: Floats) -> Pilot:
-    return replace(pilot, values=np.linalg.solve(root, pilot.values.T).T)
+    return replace(pilot, values=np.linalg.solve(root, pilot.values.T).T.astype(float))
 
 
 def _among_cases(

@@ -63,7 +63,7 @@ def among_cases(
         sites = len(part.points)
         levels = np.bincount(part.site, part.residuals[:, 0])
         error = np.sum(levels**2) * sites / (sites - 1) / size**2 if sites > 1 else covariance[0, 0]
-        error, error_freedom = error / (covariance[0, 0] or 1), max(sites - 1, 1)
+        error, error_freedom = error / (covariance[0, 0] or 1), max(sites - 1.0, 1.0)
     else:
         mean, error, spread = _krige(part.thinned(_KRIGED), model, _some_cases(part, cases))
         covariance, error_freedom = covariance * spread * (1 - 1 / size) / shown, freedom
@@ -82,7 +82,7 @@ def of_field(part: Pilot, index: int, fitted: Fitted) -> Moments:
     group, found = next(pair for pair in pairs if index in pair[0].classes)
     freedom = group.size - (surface.method == "reml") * len(group.classes)
     return Moments(
-        found.means[list(group.classes).index(index)],
+        found.means[group.classes.tolist().index(index)],
         found.residuals.T @ found.residuals / freedom,
         len(part),
         fitted.draws.means[:, column],

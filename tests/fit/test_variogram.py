@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from designopt import Correlation, Factor
+from designopt.fit.checks.variogram import variogram
 from designopt.fit.pilot import Pilot
-from designopt.fit.variogram import variogram
 from tests.fit.pilots import SPATIAL, STATIONS, simulate
 
 

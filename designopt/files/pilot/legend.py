@@ -73,7 +73,7 @@ class Legend:
                 f"classes in {column}",
                 "merge some, or name the column of classes",
             )
-            labels = [(spelt[key],) for key in keys]
+            labels: list[tuple[str, ...]] = [(spelt[key],) for key in keys]
             names = [titles.get(label, label) for (label,) in labels]
             # Two values of a raster may go by one name.
             names = [

@@ -44,7 +44,11 @@ def read_sites(
     """Read a table, layer or raster. `crs` is for one that does not state its own."""
     source = Path(source) if isinstance(source, str) else source
     require(spacing is None or 0 < spacing < np.inf, f"--spacing must be above 0, not {spacing}")
-    keys = {"file": source, "crs": _crs_to_state(source, crs), "spacing": spacing} | coordinates
+    keys: dict[str, Any] = {
+        "file": source,
+        "crs": _crs_to_state(source, crs),
+        "spacing": spacing,
+    } | coordinates
     keys = {key: value for key, value in keys.items() if value is not None}
     try:
         candidates = read_candidates(SitesKeys.model_construct(**keys), [column])

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from designopt.files.designs import TIME
 from designopt.files.pilot.legend import Legend
@@ -46,7 +47,7 @@ class Survey:
         return "log " * self.log + listing(self.features, most=6)
 
     @cached_property
-    def site_classes(self) -> Ints:
+    def site_classes(self) -> NDArray[np.int8]:
         """Each candidate's class, or -1."""
         return self.legend.classes(self.candidates.labels).astype(np.int8)[self.candidates.label]
 

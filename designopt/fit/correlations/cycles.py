@@ -53,6 +53,8 @@ def _peak(times: Floats, values: Floats, step: float) -> float:
     """The periodogram's, among periods from two steps to half the record."""
     steps = np.rint((times - times.min()) / step * _FINER).astype(int)
     size = _PADDING * (int(steps.max()) + 1)
-    power = sum(np.abs(np.fft.rfft(np.bincount(steps, own), size)) ** 2 for own in values.T)
+    power = np.zeros(size // 2 + 1)
+    for feature in values.T:
+        power += np.abs(np.fft.rfft(np.bincount(steps, feature), size)) ** 2
     first, last = 2 * _PADDING, math.ceil(size / 2 / _FINER)
     return step / _FINER * size / (first + int(power[first : last + 1].argmax()))

@@ -35,7 +35,7 @@ def draw(peak: Peak, most_work: float, random: np.random.Generator) -> Draws:
     share = np.clip((peak.at - surface.lower) / (surface.upper - surface.lower), 0.01, 0.99)
     objective, far = partial(_objective, surface), np.full(len(axes), 20.0)
     mode = minimise(objective, logit(share), -far, far, 0.1, _PRIOR_CURVATURE)
-    shape = np.linalg.inv(slopes(objective, mode, axes)[1] + _PRIOR_CURVATURE * axes)
+    shape = np.linalg.inv(slopes(objective, mode, axes)[1] + _PRIOR_CURVATURE * axes).astype(float)
     evaluations = _EVALUATIONS * len(axes)
     if 0 < evaluations * surface.work * (3 if surface.family.anisotropic else 1) < most_work:
         points, figures = _importance(surface, mode, shape, evaluations, random)

@@ -94,6 +94,7 @@ class _Profile:
         # Along the ridge, the other shares shrink as the sill grows with the range.
         shares = surface.where(surface.family.shares.__contains__)
         slid = np.clip(moved - (value - best[index]) * shares, surface.lower, surface.upper)
-        start = min([moved, slid], key=lambda at: surface.cost(at, "reml"))
+        starts = moved, slid, surface.loosened(moved)
+        start = min(starts, key=lambda at: surface.cost(at, "reml"))
         free = (self._free | (start != moved)) & (np.arange(len(best)) != index)
         return surface.descend(start, free, "reml", 0.1).cost - self._peak.cost

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from designopt.model.correlation import FADING
 
 # The exponential model gives way only to a clear gain in AIC: smoother ones promise information
 # from close observations that a chance win does not justify.
-_CLEAR_GAIN = 2.0
+_CLEAR_GAIN = 6.0
 # The gain in log likelihood that a term with so many parameters needs. Chance gives it to about
 # one pilot in a hundred.
 _NEEDED = 0.0, 2.7, 4.0, 5.0
@@ -25,7 +26,7 @@ _NEEDED_BY_SITE_EFFECT = 0.5
 _LEAST_SHARE = 0.005
 _ROUGHLY = 0.05  # the tolerance of a trial, in log likelihood
 _NUMBERS_FOR_NESTING = 100
-_LAGS_FOR_MODELS = 8  # distinct sites or times
+_ENOUGH_LAGS = 8  # distinct sites or times, to tell how correlation fades along them
 
 
 @dataclass
@@ -68,8 +69,10 @@ class Selection:
 
     def prune(self, peak: Peak, terms: Iterable[str], lasting_only: bool = False) -> Peak:
         """Drop those of these terms that others have made needless."""
+        # A few dates cannot tell a site effect from slow fading, so the doubt must stay in view.
+        kept = self.settled | ({"site_effect"} if self._lags["time"] < _ENOUGH_LAGS else set())
         for term in terms:
-            if term in peak.family.terms and term not in self.settled:
+            if term in peak.family.terms and term not in kept:
                 surface, start = peak.carry(peak.family.minus(term))
                 trial = surface.descend(start, _free(surface, lasting_only), tolerance=_ROUGHLY)
                 needed = _needed(peak, term, self._rivals.get(term, 1))
@@ -79,8 +82,7 @@ class Selection:
 
     def reshape(self, peak: Peak) -> Peak:
         """Compare the main term's models: in space, and then in time."""
-        counts = {"space": len(self.pilot.points), "time": len(np.unique(self.pilot.times))}
-        for axis in (axis for axis in peak.family.scales if counts[axis] >= _LAGS_FOR_MODELS):
+        for axis in (axis for axis in peak.family.scales if self._lags[axis] >= _ENOUGH_LAGS):
             trials = []
             for model in FADING[1:]:
                 surface, start = peak.carry(replace(peak.family, **{axis: model}))  # type: ignore[arg-type]
@@ -91,6 +93,10 @@ class Selection:
                 peak = best
         return self._note(peak)
 
+    @cached_property
+    def _lags(self) -> dict[str, int]:
+        return {"space": len(self.pilot.points), "time": len(np.unique(self.pilot.times))}
+
     def _note(self, peak: Peak) -> Peak:
         self.tried[peak.family.name] = peak.aic
         return peak
@@ -99,7 +105,7 @@ class Selection:
         """Each term that the pilot's layout could show, its family, and its period's rivals."""
         pilot, timed = self.pilot, self.pilot.timed
         possible = {
-            "date_effect": timed and len(np.unique(pilot.times)) <= len(pilot) / 2,
+            "date_effect": timed and self._lags["time"] <= len(pilot) / 2,
             "nested": pilot.values.size >= _NUMBERS_FOR_NESTING,
             "pattern": timed,
             "weather": timed,

@@ -151,7 +151,7 @@ class _Fitter:
 
     def _likelihoods(self, work: float) -> dict[int, Likelihood]:
         """Each group gets an equal part of the work, and what the smaller ones leave."""
-        found = {}
+        found: dict[int, Likelihood] = {}
         for key in sorted(self.keys, key=lambda key: self._layouts[key].work):
             found[key] = Likelihood(self._layouts[key], work / (len(self.keys) - len(found)))
             work -= found[key].work

@@ -16,6 +16,7 @@ BLOCK = 64  # values in a block, and in each part of what it is conditioned on
 _MOST_STATIONS = 1000
 _STATIONS = 40  # stations whose records are followed together
 _NEAR_STATIONS = 16
+_FIRST_TILES, _MOST_TILES = 50, 500  # no likelihood is worked out on more
 _THINNING = 12  # the further sites around a block are one in so many
 
 
@@ -70,6 +71,7 @@ def _tiles(
     """Groups of sites, each with its `reach` nearest earlier sites and a scatter of further ones.
 
     Sparse random levels come first: they carry the long lags, on which the means' errors rest.
+    Of very many groups, the first and a random choice of the others are given.
     """
     random = np.random.default_rng(0)
     order = random.permutation(len(places))
@@ -80,11 +82,15 @@ def _tiles(
     turn = np.empty(len(places), int)
     for index, tile in enumerate(tiles):
         turn[tile] = index
-    done = 0
+    later = random.permutation(np.arange(_FIRST_TILES, len(tiles)))
+    done, skipped = 0, set(later[_MOST_TILES - _FIRST_TILES :].tolist())
     for index, tile in enumerate(tiles):
         if done in (0, *stops):
             level = order[: next(stop for stop in stops if stop > done)]
             tree = KDTree(places[level])
+        done += len(tile)
+        if index in skipped:
+            continue
         gaps, found = tree.query(places[tile], k=list(range(1, min(4 * reach, len(level)) + 1)))
         near = level[found.ravel()[np.argsort(gaps.ravel(), kind="stable")]]
         near = near[turn[near] < index]
@@ -93,7 +99,6 @@ def _tiles(
         outer = level[np.ravel(tree.query(places[tile].mean(axis=0), k=count)[1])]
         outer = np.setdiff1d(outer[turn[outer] < index], near)
         yield tile, near, random.permutation(outer)[:further]
-        done += len(tile)
 
 
 def _halve(places: Floats, sites: Ints, size: int) -> list[Ints]:

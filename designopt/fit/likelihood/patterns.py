@@ -27,7 +27,7 @@ class Pattern(NamedTuple):
 
 
 class Layout:
-    """All the blocks of one group of values."""
+    """The blocks of one group of values."""
 
     def __init__(self, pilot: Pilot) -> None:
         self.pilot, self.stations = pilot, has_stations(pilot)

@@ -1,6 +1,7 @@
 """Fisher's scoring within bounds: few evaluations, as the slopes also give the curvature."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from scipy.optimize import lsq_linear
@@ -42,7 +43,7 @@ def minimise(
     cost, reach = objective(at)[0], _LONGEST_STEP
     for _ in range(_MOST_STEPS if len(free) and cost < np.inf else 0):
         gradient, curvature = slopes(objective, at, free)
-        root = np.linalg.cholesky(curvature + damping * np.eye(len(free)))
+        root: Any = np.linalg.cholesky(curvature + damping * np.eye(len(free)))
         room = free @ (lower - at), free @ (upper - at)
         while True:
             step = _bounded_step(gradient, root, *np.clip(room, -reach, reach))
@@ -57,7 +58,7 @@ def minimise(
                 break
         if gain > 0:
             at, cost = trial, cost - gain
-        if max(gain, foreseen) < tolerance:
+        if gain < tolerance and foreseen < tolerance:
             break
     return at
 
