@@ -248,12 +248,6 @@ class Correlation:
         factors = [self.space, self.time, *(f for t in self.terms for f in (t.space, t.time))]
         return any(factor.smooth for factor in factors if factor)
 
-    def in_space(self, a: Floats, b: Floats) -> Floats:
-        return in_space(self.space, a, b)
-
-    def in_time(self, a: Floats, b: Floats) -> Floats:
-        return in_time(self.time, a, b)
-
     @property
     def as_sum(self) -> TermSum:
         return TermSum(self.summands, self.nugget)

@@ -9,8 +9,6 @@ from designopt.model.errors import require
 from designopt.model.limits import MAX_CLASSES, MAX_OBSERVATIONS, check_limit
 from designopt.model.times import as_days
 
-SAMPLES = ("T1", "T2")
-
 
 def sample_key(index: int) -> str:
     return f"T{index + 1}"

@@ -62,6 +62,13 @@ def test_a_class_of_two_cells_gives_sane_figures(model):
     assert outcome.mean_error == pytest.approx(figures.expected_error, abs=0.05)
 
 
+@pytest.mark.parametrize("means", [[0, 1.5], [[0, 0], [2, 1]]])
+def test_one_lone_observation_and_two_all_but_equal_ones_are_scored(means):
+    problem = strips(means, BARE)
+    figures = evaluate(problem, design((0, 0, 0, 0), (1, 4, 0, 0), (1, 4, 1e-4, 0)))
+    assert figures.bayes_error < figures.expected_error < 0.6
+
+
 def test_cases_with_no_spread_are_refused():
     problem = strips(model=Correlation(MODEL.space, date_effect=1), times=Times())
     with pytest.raises(DesignoptError, match="T1's cases are all alike"):

@@ -53,7 +53,8 @@ def test_modes_give_a_panels_size():
     model, sites, times = Correlation(SPACE, TIME, 0.1, 0.2), Sites.lattice(3, 2).xy, [0, 1, 5.0]
     modes = panel_modes(model.as_sum, np.array(times))
     sizes = [effective_size(Correlation(SPACE, None, n), sites, np.zeros(6)) for n in modes.nuggets]
-    assert modes.weights @ sizes == pytest.approx(effective_size(model, *panel(sites, times)))
+    weights = modes.contrasts.sum(axis=0) ** 2
+    assert weights @ sizes == pytest.approx(effective_size(model, *panel(sites, times)))
 
 
 SLANTED = Factor("spherical", 9, 0.1, angle=70, ratio=0.5)

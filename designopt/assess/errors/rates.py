@@ -107,12 +107,14 @@ def trained_errors(
 
 def _by_formula(classes: Classes, samples: Sequence[Estimates], here: bool) -> Errors:
     """The pooled variance is taken as one chi-square, which for cases elsewhere it is."""
-    alone = np.diag([own.scatter.total for own in samples])[:, :, None, None]
+    # It is linear in the scatters, so doubling one adds that sample's part in it.
+    multiples = np.array([[1.0, 2, 1], [1, 1, 2]])[..., None, None]
     summaries = [
-        Summary(np.zeros(1), part, own.observations)
-        for part, own in zip(alone, samples, strict=True)
+        Summary(np.zeros(1), own.scatter.total * multiple, own.observations)
+        for own, multiple in zip(samples, multiples, strict=True)
     ]
-    parts = pool(summaries, classes.priors, here=here).ravel()
+    pooled = pool(summaries, classes.priors, here=here).ravel()
+    parts = pooled[1:] - pooled[0]
     freedoms = np.array([own.scatter.freedom or 1.0 for own in samples])
     freedom = parts.sum() ** 2 / np.sum(parts**2 / freedoms)
     delta, prior = classes.distances[0, 1], classes.priors[0]

@@ -59,7 +59,8 @@ def plain_scatter(
         variance += _mean_square(correlation.between(*scored, *scored), len(cases))
         variance = max(variance, correlation.nugget**2 / (count - 1))
         variance /= (1 - cases.mean(correlation)) ** 2
-    return Scatter(spread * (count - 1), spread**2 / max(variance, spread**2 / _MOST_FREEDOM))
+    freedom = spread**2 / max(variance, spread**2 / _MOST_FREEDOM)
+    return Scatter(spread * (count - 1), max(freedom, 1.0))  # no sum of squares has fewer
 
 
 def _centred(block: Floats) -> Floats:

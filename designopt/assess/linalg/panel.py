@@ -6,23 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from designopt.model.arrays import Floats, Ints
-from designopt.model.correlation import SAME, Correlation, Term, TermSum
+from designopt.model.correlation import SAME, Term, TermSum
 
 
 class Modes(NamedTuple):
     """Uncorrelated contrasts of a site's visits, each a spatial field with its own nugget.
 
     With `Cs` the spatial correlation of a panel's sites, its `1' C^-1 1` is the sum over the
-    modes of `weight * 1' ((1 - nugget) Cs + nugget I)^-1 1`.
+    modes of `sum(contrast)^2 * 1' ((1 - nugget) Cs + nugget I)^-1 1`.
     """
 
     contrasts: Floats  # (times, modes)
     nuggets: Floats  # (modes,), rising
     space: tuple[Term, ...]  # they add up to Cs
-
-    @property
-    def weights(self) -> Floats:
-        return self.contrasts.sum(axis=0) ** 2
 
     def field(self, nugget: float) -> TermSum:
         """The correlation between the sites in a mode with that nugget."""
@@ -35,12 +31,11 @@ def has_modes(model: TermSum) -> bool:
     return len({term.space for term in shared}) <= 1 or len({term.time for term in shared}) == 1
 
 
-def panel_modes(model: TermSum | Correlation, times: Floats) -> Modes:
+def panel_modes(model: TermSum, times: Floats) -> Modes:
     """Diagonalise together one site's correlation matrix and the part that no other site shares.
 
     Raises `numpy.linalg.LinAlgError` where the visits to one site are already singular.
     """
-    model = model.as_sum if isinstance(model, Correlation) else model
     site = np.zeros((len(times), 2))
     private = TermSum(tuple(term for term in model.terms if term.space == SAME), model.nugget)
     whitener = np.linalg.inv(np.linalg.cholesky(model.matrix(site, times)))
