@@ -52,9 +52,8 @@ def square_root(model: TermSum, points: Floats, times: Floats) -> Root:
         rest = TermSum(tuple(term for term in model.terms if term not in lasting), model.nugget)
         if rank * len(times) <= _MOST_LOW_RANK:
             way = _direct_way(rest, points, times, grid)
-            build = partial(
-                LowRankRoot, way.build, partial(lasting_columns, lasting, points, times)
-            )
+            columns = partial(lasting_columns, lasting, points, times)
+            build = partial(LowRankRoot, way.build, columns)
             ways.append(_Way(way.work + 2 * rank * (way.entries + 4 * rank * len(times)), 0, build))
     return min(ways, key=lambda way: way.work).build()
 
@@ -66,10 +65,8 @@ def _direct_way(model: TermSum, points: Floats, times: Floats, grid: Ints | None
         return band
     visits = grid.shape[1]
     widths = band_widths(model, points[grid[:, 0]], np.zeros(len(grid))).astype(float)
-    work, entries = (
-        visits * (widths @ widths) + 20.0 * visits**3,
-        visits * (widths.sum() + grid.size),
-    )
+    work = visits * (widths @ widths) + 20.0 * visits**3
+    entries = visits * (widths.sum() + grid.size)
     panel = _Way(work, entries, partial(PanelRoot, model, points, times, grid))
     return panel if panel.work < band.work else band
 
