@@ -55,6 +55,7 @@ def main():
     parser.add_argument("--only", choices=CASES)
     only = parser.parse_args().only
 
+    aeer_weights(np.eye(3), np.full(3, 1 / 3))  # imports, which are no part of the timing
     heading("The weights of AEER", "Classes", "Features", "Seconds")
     for classes, features in (3, 4), (5, 4), (12, 6), (30, 50):
         means = np.random.default_rng(0).normal(0, 2 / features**0.5, (classes, features))
