@@ -8,9 +8,14 @@ import numpy as np
 from designopt.assess.floor import balls
 from designopt.assess.floor.allowance import Allowance
 from designopt.assess.floor.axis import Axis
+from designopt.assess.floor.mixtures import gaussians
 from designopt.assess.floor.support import Counts, Support
 from designopt.model.arrays import Floats
 from designopt.model.correlation import Factor, Term
+from designopt.model.sums.kernels import kernel_of
+
+_FINE = 0.35  # of the spacing: narrower Gaussians act as a nugget
+_TAKEN = 0.65  # their share that does so; the rest keeps the large scales rough
 
 
 class Part(NamedTuple):
@@ -33,8 +38,9 @@ class TermElsewhere:
         spread = max(min(likely.sites, likely.observations * self.time_variance), 1)
         self.spaces = _splits(term.space, sites, spread, (1, 1.4, 0.7), allowance)
 
-    def aim(self, counts: Counts, allowance: Allowance) -> None:
+    def aim(self, counts: Counts, allowance: Allowance) -> bool:
         """These bounds vary slowly with the counts, so their first aim serves for all."""
+        return False
 
     def __call__(self, counts: Counts) -> Floats:
         sites, times, count = counts
@@ -69,4 +75,28 @@ def _splits(
         for cut in np.multiply(multiples, balls.best_cut(count, axis.box)):
             large = kept * float(balls.large_scales(factor, cut, axis.dimensions, np.zeros(1))[0])
             splits.append([Part(large, axis.variance(cut)), Part(max(1 - large, 0.0), 0.0)])
+    spacing = (axis.box[:2].prod() / count) ** (1 / min(axis.dimensions, 2))
+    if kept and spacing and (parts := _less_gaussians(axis, _FINE * spacing)):
+        splits.append(parts)
     return splits
+
+
+def _less_gaussians(axis: Axis, cut: float) -> list[Part]:
+    """The factor, parted from most of its Gaussians that are narrower than `cut`."""
+    factor, kept = axis.factor, 1 - axis.factor.nugget
+    widths, masses = gaussians(factor, axis.dimensions, cut / 40)
+    if not (narrow := widths < cut).any():
+        return []
+    taken = _TAKEN * masses[narrow]
+
+    def large_scales(r: Floats) -> Floats:
+        values, near = kernel_of(factor)(r), r < 6.5 * cut
+        lags, where = np.unique(r[near], return_inverse=True)
+        values[near] -= sum(
+            mass * np.exp(-((lags / width) ** 2))
+            for width, mass in zip(widths[narrow], taken, strict=True)
+        )[where]
+        return values
+
+    large = Part(kept * (masses.sum() - taken.sum()), kept * axis.solve(large_scales, 1 - _TAKEN))
+    return [large, Part(factor.nugget + kept * taken.sum(), 0.0)]

@@ -16,7 +16,6 @@ from designopt.model.design import Design
 from designopt.model.problem import Problem
 
 _FINE = 2e-4  # a run of counts this narrow is not split
-_NEAR = 1.1  # counts within this ratio of an earlier aim need none of their own
 
 
 class Options(NamedTuple):
@@ -43,7 +42,6 @@ class Share:
         self.site_price = _lowest(site[index], sites)
         self.old = problem.snapped_existing.take(problem.existing.sample == index)
         self.bounds: list[VarianceBound] = []
-        self.aims: list[Floats] = []
 
         sample, each = self.sample, self.price + self.site_price
         self.most_times = min(int(times.sum()), sample.n_times or len(times))
@@ -55,7 +53,7 @@ class Share:
         # A box is the first and last of its new sites, then those of its new observations.
         whole = [sample.site_bounds[0], most_sites, least, sample.n_observations or int(most)]
         self.boxes = np.array([whole], float)
-        for _ in range(5):
+        for _ in range(6 if self.by_site else 9):
             self.split(np.arange(len(self.boxes)))
 
     def prepare(self, design: Design | None, allowance: Allowance) -> None:
@@ -75,7 +73,6 @@ class Share:
             part = allowance.share(1 / (len(self.weights) - done))
             self.bounds.append(VarianceBound(model, sites, times, old, likely, part))
             self.bounds[-1].aim(new, part)
-        self.aims.append(np.add(new, 1.0))
 
     def _supports(self) -> tuple[Support, Support]:
         problem, index = self.problem, self.index
@@ -149,19 +146,14 @@ class Share:
 
     def aim(self, row: int, occasions: int, allowance: Allowance) -> bool:
         """Tighten the bounds at a box's counts. False if they were aimed close by already."""
-        new = np.ravel(self._corners(self.boxes[[row]], occasions)[0])
-        if any(np.abs(np.log((new + 1) / aim)).max() < math.log(_NEAR) for aim in self.aims):
-            return False
-        self.aims.append(new + 1)
-        for bound in self.bounds:
-            bound.aim(Counts(*new), allowance)
-        return True
+        new = Counts(*np.ravel(self._corners(self.boxes[[row]], occasions)[0]))
+        return sum(bound.aim(new, allowance) for bound in self.bounds) > 0
 
     @property
     def seconds(self) -> float:
         """The forecast for one call of `options`."""
         terms = sum(len(bound.terms) for bound in self.bounds)
-        return (1.5e-4 + 1e-7 * len(self.boxes)) * (1 + terms)
+        return (1e-4 + 5e-8 * len(self.boxes)) * (3 + terms)
 
 
 def _counts(design: Design) -> Counts:

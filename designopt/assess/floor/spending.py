@@ -8,7 +8,9 @@ lower the floor.
 """
 
 import heapq
+import itertools
 import math
+from collections import deque
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +24,7 @@ from designopt.model.problem import Problem
 SAFETY = 1e-7  # taken off for rounding
 
 _FREE_STEPS = 8  # refinements that are made however few the seconds
+_PATIENCE, _STALLED = 10, 3e-4  # the work ends once so many refinements have gained so little
 
 
 def aeer_floor(problem: Problem, design: Design | None = None, seconds: float = 1.0) -> float:
@@ -30,7 +33,7 @@ def aeer_floor(problem: Problem, design: Design | None = None, seconds: float = 
     A good `design` aims the work, and more `seconds` tighten large problems. The bound is valid
     whatever they are.
     """
-    allowance, budget = Allowance(0.8 * seconds), min(problem.budget * (1 + 1e-9), 1e300)
+    allowance, budget = Allowance(seconds), min(problem.budget * (1 + 1e-9), 1e300)
     shares = [Share(problem, index, budget) for index in range(len(problem.samples))]
     building = allowance.share(0.85)
     for done, share in enumerate(shares):
@@ -41,25 +44,29 @@ def aeer_floor(problem: Problem, design: Design | None = None, seconds: float = 
 
     # A branch is a floor for the designs on from `fewest` to `most` occasions, then those two.
     branches = [(0.0, 0, int(np.searchsorted(charges, budget, side="right")) - 1)]
-    steps, settled = 0, None
-    while branches[0] != settled and branches[0][0] < math.inf:
-        steps += 1
-        if not allowance.spend(sum(share.seconds for share in shares)) and steps > _FREE_STEPS:
+    refined = deque([0.0], maxlen=_PATIENCE)
+    for step in itertools.count():
+        if not allowance.spend(sum(share.seconds for share in shares)) and step >= _FREE_STEPS:
             break
         floor, fewest, most = branches[0]
         options = [share.options(most) for share in shares]
         priced = _price(options, budget - charges[fewest], weight)
-        floor, settled = max(floor, priced.floor), None
+        floor = max(floor, priced.floor)
         heapq.heapreplace(branches, (floor, fewest, most))
-        if floor == math.inf or branches[0] != (floor, fewest, most):
+        if branches[0][0] == math.inf:  # no design is feasible, and any floor holds
+            return 0.0
+        if branches[0] != (floor, fewest, most):
             continue
         if charges[fewest] < charges[most]:
             middle = (fewest + most) // 2
             heapq.heapreplace(branches, (floor, fewest, middle))
             heapq.heappush(branches, (floor, middle + 1, most))
-        elif not _refine(shares, options, priced, most, allowance):
-            settled = branches[0]
-    return float(branches[0][0] * (1 - SAFETY)) if branches[0][0] < math.inf else 0.0
+            continue
+        stalled = floor < refined[0] * (1 + _STALLED)
+        if stalled or not _refine(shares, options, priced, most, allowance):
+            break
+        refined.append(floor)
+    return float(branches[0][0] * (1 - SAFETY))
 
 
 class _Prices(NamedTuple):

@@ -54,10 +54,9 @@ class VarianceBound:
             found = relax(terms, model.nugget, sites, times, likely.observations, allowance)
             self.certificates += [(certificate, fading) for certificate in found]
 
-    def aim(self, new: Counts, allowance: Allowance) -> None:
-        """Tighten the bound near so many new sites, times and observations."""
-        for term in self.terms:
-            term.aim(self._in_all(new), allowance)
+    def aim(self, new: Counts, allowance: Allowance) -> bool:
+        """Tighten the bound near so many new sites, times and observations, unless it is already."""
+        return sum(term.aim(self._in_all(new), allowance) for term in self.terms) > 0
 
     def __call__(self, new: Counts) -> Floats:
         """The bound for designs with at most so many new sites, times and observations."""

@@ -15,17 +15,16 @@ from typing import NamedTuple
 import numpy as np
 
 from designopt.assess.floor.here.inner import Inner
+from designopt.assess.floor.here.power import Power
 from designopt.assess.floor.here.scales import Scales
 from designopt.model.arrays import Floats
 
-_LEAST_KEPT = 0.01  # of each kernel stays in L, which keeps L well conditioned
-_STEP = 0.08  # between the logs of the frequencies at which the cover is checked
-_SLACK = 1.002  # for what lies between those frequencies
-_SPARSE = 4  # the search for a split looks at every so many of them
+_LEAST_KEPT = 0.015  # of each kernel stays in L, which keeps L well conditioned
+_ROUNDING = 1e-5  # of a solve, at the worst condition that an `Inner` may have
 _BY_COUNT, _BY_OUTER, _BY_INNER = range(3)  # which number bounds a kernel's `w'Fw`
 
 
-class Bound(NamedTuple):
+class Line(NamedTuple):
     """`constant + per_count/n + per_outer/(outer points) - by_inner * (inner points)`"""
 
     constant: float
@@ -38,43 +37,38 @@ class SpectralBound:
     """One term's bound. With `dimensions` of 0 the outer axis is a single point."""
 
     def __init__(self, outer: Scales, dimensions: int, inner: Inner) -> None:
-        self.outer, self.inner, self.single = outer, inner, not dimensions
+        self.outer, self.inner = outer, inner
         self.masses = outer.masses[:, None] * np.ones(len(inner.pieces))
         self.kept = np.full(self.masses.shape, 0.5)
-        self.waves, self.power = np.ones((1, 1)), np.ones(1)
-        if dimensions:
-            ends = np.log([0.02 / outer.widths[-1], 12 / outer.widths[0]])
-            frequencies = np.append(0, np.exp(np.arange(*ends, _STEP)))
-            self.waves = np.exp(-((frequencies[:, None] * outer.widths / 2) ** 2))
-            self.waves *= outer.widths**dimensions
-            self.power = _power(self.waves[::_SPARSE], (outer.least + outer.most) / 2)
+        self.power = Power(outer, dimensions) if dimensions else None
+        self.rough = self.power.rough() if self.power else (np.ones((1, 1)), np.ones(1))
         self.rounds = 12  # later splits start from the last, and take fewer
 
     @property
     def seconds(self) -> float:
         """The forecast for one call of `aim`."""
         size = len(self.inner.cases)
-        solves = len(self.power) * (self.rounds + _SPARSE)
-        return 1e-3 + 1e-4 * self.rounds + solves * size**2 * (2e-8 + 5e-11 * size)
+        solves = len(self.rough[1]) * (self.rounds + 4)
+        return 2e-3 + 1e-4 * self.rounds + solves * size**2 * (2e-8 + 5e-11 * size)
 
-    def aim(self, count: float, outer_count: float, inner_count: float) -> Bound:
+    def aim(self, count: float, outer_count: float, inner_count: float) -> Line:
         """A bound for any numbers of observations and of points, that is tight near these."""
         inner, middle = self.inner, (self.outer.least + self.outer.most)[:, None] / 2
         gains = np.zeros((3, *self.masses.shape))
         gains[_BY_COUNT] = inner.masses / count
-        if not self.single:
+        if self.power:
             gains[_BY_OUTER] = inner.variances / outer_count
             helps = inner.dense & (inner.masses / inner_count > 1.02 * inner.means)
             gains[_BY_INNER] = helps * middle * inner.masses / inner_count
         by, gain = gains.argmax(axis=0), gains.max(axis=0)
-        waves, pieces = self.waves[::_SPARSE], inner.pieces.reshape(len(inner.pieces), -1)
+        (waves, power), pieces = self.rough, inner.pieces.reshape(len(inner.pieces), -1)
         for _ in range(self.rounds):
             taken = self.masses * (1 - self.kept)
             pull, _ = self._pull(taken, by, inner_count)
             shift, _ = self._solve(waves, self._left(taken), pull)
             weights = inner.cases + shift
             squares = (weights[:, :, None] * weights[:, None]).reshape(len(weights), -1)
-            cost = (self.power[:, None] * waves).T @ np.maximum(squares @ pieces.T, 0)
+            cost = (power[:, None] * waves).T @ np.maximum(squares @ pieces.T, 0)
             self.kept = (self.kept * np.sqrt(cost / gain)).clip(_LEAST_KEPT, 1)
         self.rounds = 5
         return self._prove(self.masses * (1 - self.kept), by, outer_count, inner_count)
@@ -96,16 +90,16 @@ class SpectralBound:
     def _solve(self, waves: Floats, left: Floats, pull: Floats) -> tuple[Floats, Floats]:
         """At each frequency: the best `w - u`, and what it takes off the bound."""
         matrices, pull = np.tensordot(waves, left, 1), waves @ pull
-        sides = np.stack([pull, np.ones(pull.shape)] if self.single else [pull], axis=2)
+        sides = np.stack([pull, np.ones(pull.shape)] if not self.power else [pull], axis=2)
         solved = np.linalg.solve(matrices, sides)
         shift = solved[:, :, 0]
         loss = (shift * pull).sum(axis=1)
-        if self.single:  # only here can the weights be held to their sum
+        if not self.power:  # only here can the weights be held to their sum
             shortfall, ones = 1 - self.inner.cases.sum() - shift.sum(), solved[:, :, 1]
             return shift + ones * shortfall / ones.sum(), loss - shortfall**2 / ones.sum()
         return shift, loss
 
-    def _prove(self, taken: Floats, by: Floats, outer_count: float, inner_count: float) -> Bound:
+    def _prove(self, taken: Floats, by: Floats, outer_count: float, inner_count: float) -> Line:
         inner, outer = self.inner, self.outer
         # A kernel that is bounded by the outer count gives F only a constant on the inner axis.
         lasting, taken = taken * (by == _BY_OUTER), taken * (by != _BY_OUTER)
@@ -118,45 +112,13 @@ class SpectralBound:
         total = inner.cases.sum()
         pull, spread = self._pull(taken, by, inner_count)
         pull += level[:, None] * total
-        _, loss = self._solve(self.waves, left, pull)
-        own = taken @ inner.means + level * total**2
-        if self.single:
-            costs = own + loss + 1e-5 * np.abs(loss)
-        else:
-            alone = (np.linalg.solve(left, pull[:, :, None])[:, :, 0] * pull).sum(axis=1)
-            costs = own + self._cover(loss * _SLACK, own + alone)
+        _, loss = self._solve(self.power.waves if self.power else self.rough[0], left, pull)
+        costs = taken @ inner.means + level * total**2
+        costs += self.power.cover(loss) if self.power else loss + _ROUNDING * np.abs(loss)
         costs -= 2 * total * spread / inner_count + outer.masses * inner.unexplained
-        return Bound(
+        return Line(
             -float(np.maximum(costs * outer.least, costs * outer.most).sum()),
             float(((taken * (by == _BY_COUNT)) @ inner.masses).sum()),
             float(level.sum()),
             float(spread @ outer.most) / inner_count**2,
         )
-
-    def _cover(self, loss: Floats, rough: Floats) -> Floats:
-        """Masses of the outer Gaussians whose spectrum is at or above the loss at every frequency.
-
-        `rough` are masses that are known to do so, with much to spare.
-        """
-        outer = self.outer
-        if not rough.any():
-            return rough
-        rough = rough + 1e-9 * rough.max()
-        ceiling = self.waves @ rough
-        scale = float(rough @ outer.most)
-        units = scale / outer.most
-        shapes = self.waves * units / ceiling[:, None]
-        doubts = np.diag(1 - outer.least / outer.most + 1e-6)
-        system = np.vstack([shapes, doubts])
-        fit = np.linalg.lstsq(system, np.append(loss / ceiling, np.zeros(len(rough))))[0]
-        return fit * units + rough * max(np.max(loss / ceiling - shapes @ fit), 0)
-
-
-def _power(waves: Floats, means: Floats) -> Floats:
-    """Roughly the cases' power at each frequency: a positive fit to the Gaussians' means."""
-    shapes = waves / means
-    totals = shapes.sum(axis=1)
-    power = 1 / totals
-    for _ in range(200):
-        power *= shapes @ (1 / (power @ shapes)) / totals
-    return power

@@ -1,4 +1,11 @@
-"""One term's share of the variance with which a design misses the mean of the cases."""
+"""One term's share of the variance with which a design misses the mean of the cases.
+
+Every bound is a line, with the fields of `spectral.Line`. It holds for all counts and is tight near
+those that it was aimed at, and the term's bound is the highest of its lines.
+"""
+
+import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,106 +21,111 @@ from designopt.model.correlation import Term
 
 MAX_INNER = 48  # points on the inner axis
 MAX_ALONE = 300  # the same, where the outer axis is a single point
-_SPARSE = 0.1  # kernels of which the design crowds a smaller share are bounded by rank alone
+
+_SPARSE = 0.1  # kernels that a design fills to less than this are bounded by rank alone
+_NEAR = 1.12  # counts within this ratio of an earlier aim need none of their own
 
 
 class TermHere:
-    """A bound on `(w - u)'(space * time)(w - u)`: the best of all that were aimed at some counts."""
-
     def __init__(
         self, term: Term, sites: Support, times: Support, likely: Counts, allowance: Allowance
     ) -> None:
         self.space = space = Extent(term.space, sites, likely.sites, allowance)
         self.time = time = Extent(term.time, times, likely.times, allowance)
-        self.mean, likely = space.mean * time.mean, self._seen(likely)
+        self.mean = space.mean * time.mean
         self.ceiling = _ceiling(space, time, allowance)
-        self.views = [
-            _View(outer, inner, outer is time, likely, allowance)
-            for outer, inner in ((space, time), (time, space))
-        ]
+        self.aims: list[Floats] = []
+        few_sites, few_times, count = self._seen(likely)
+        self.by_site = _View(space, time, few_sites, count, allowance)
+        # Where space was taken with time's matrices, the other way round adds little.
+        spectral = not (self.by_site.has_matrices and space.factor) or sites.size <= MAX_INNER
+        self.by_time = _View(time, space, few_times, count, allowance if spectral else Allowance(0))
 
-    def aim(self, counts: Counts, allowance: Allowance) -> None:
-        for view in self.views:
-            view.aim(self._seen(counts), allowance)
+    def aim(self, counts: Counts, allowance: Allowance) -> bool:
+        """Tighten the bound near these counts. False if it was aimed close by already."""
+        sites, times, count = aim = np.array(self._seen(counts), float)
+        if any(np.abs(np.log(aim / old)).max() < math.log(_NEAR) for old in self.aims):
+            return False
+        self.aims.append(aim)
+        self.by_site.aim(sites, times, count, allowance)
+        self.by_time.aim(times, sites, count, allowance)
+        return True
 
     def __call__(self, counts: Counts) -> Floats:
-        first, second = (view(self._seen(counts)) for view in self.views)
-        return np.maximum(np.maximum(first, second), self.ceiling)
+        sites, times, count = self._seen(counts)
+        best = np.maximum(self.by_site(sites, times, count), self.by_time(times, sites, count))
+        return np.maximum(best, self.ceiling)
 
     def _seen(self, counts: Counts) -> Counts:
-        """The counts that the term can tell: without a factor, all of its points are one."""
-        sites, times = (
-            count if extent.factor else np.ones(np.shape(count))
-            for count, extent in ((counts.sites, self.space), (counts.times, self.time))
-        )
+        """The counts that the term can tell: along an axis with no factor, all points are one."""
+        sites = counts.sites if self.space.factor else np.ones_like(counts.sites)
+        times = counts.times if self.time.factor else np.ones_like(counts.times)
         return Counts(sites, times, np.minimum(counts.observations, sites * times))
 
 
+class _Split(NamedTuple):
+    """An outer factor's Gaussians: the sparse ones, and a spectral bound on all the others."""
+
+    sparse: Scales
+    bound: SpectralBound
+
+
 class _View:
-    """The bounds with one of the two axes as the outer."""
+    """A term's lines with one of its two axes as the outer."""
 
     def __init__(
-        self, outer: Extent, inner: Extent, swapped: bool, likely: Counts, allowance: Allowance
+        self, outer: Extent, inner: Extent, outer_count: float, count: float, allowance: Allowance
     ) -> None:
-        self.outer, self.inner, self.swapped = outer, inner, swapped
-        self.lines = [np.zeros(4)]  # each as the fields of a `spectral.Bound`
-        self.splits: list[tuple[Scales, Scales, SpectralBound, bool]] = []
-        most = MAX_INNER if outer.factor else MAX_ALONE
-        matrices = inner.matrices(allowance) if inner.support.size <= most else None
-        count = float(likely.observations)
-        if matrices and not outer.factor:
-            if inner.factor:
-                self._add(matrices, 0, False)
+        self.outer, self.inner = outer, inner
+        self.lines = [np.zeros(4)]
+        self.whole: _Split | None = None  # with all of the inner factor
+        self.lasting: _Split | None = None  # with only the constant that lies within it
+        self.has_matrices = False
+        if not allowance.covers(1e-3) or not (outer.factor or inner.factor):
+            return
+        few = inner.support.size <= (MAX_INNER if outer.factor else MAX_ALONE)
+        if matrices := inner.matrices(allowance) if few or not inner.factor else None:
+            self.whole, self.has_matrices = self._split(matrices, count * inner.mean), True
         elif outer.factor:
-            if not matrices:
-                self._add(Inner.constant(), float(likely[swapped]), True)
-            if (matrices or not swapped) and inner.ways[0].masses.any():
-                self._add(matrices or Inner.apart(inner.ways[0]), count * inner.mean, False)
+            self.lasting = self._split(Inner.constant(), outer_count)
+            if inner.ways[0].masses.any():
+                self.whole = self._split(Inner.apart(inner.ways[0]), count * inner.mean)
 
-    def _add(self, inner: Inner, count: float, lasting: bool) -> None:
+    def _split(self, inner: Inner, count: float) -> _Split | None:
         scales = self.outer.ways[0]
         if not self.outer.factor:
-            self.splits.append(
-                (scales.take(slice(0)), scales, SpectralBound(scales, 0, inner), False)
-            )
-            return
-        wide = (scales.widths > 0) & (scales.masses > 0) & (count * scales.crowding > _SPARSE)
-        if wide.any():
-            bound = SpectralBound(scales.take(wide), self.outer.dimensions, inner)
-            self.splits.append((scales.take(~wide), scales, bound, lasting))
+            return _Split(scales.take(slice(0)), SpectralBound(scales, 0, inner))
+        full = (scales.widths > 0) & (scales.masses > 0) & (count * scales.crowding > _SPARSE)
+        if not full.any():
+            return None
+        bound = SpectralBound(scales.take(full), self.outer.dimensions, inner)
+        return _Split(scales.take(~full), bound)
 
-    def aim(self, counts: Counts, allowance: Allowance) -> None:
-        outer, inner, count = map(float, self._oriented(counts))
-        for scales in self.outer.ways:
-            self.lines.append(self._by_rank(scales, count, outer))
-        for sparse, _, bound, lasting in self.splits:
-            if not allowance.spend(bound.seconds):
-                continue
-            if lasting:
-                constant, per_outer, *_ = bound.aim(outer, np.inf, 1)
-                line = self.inner.variance * np.array([constant, 0, per_outer, 0])
-            else:
-                line = np.array(bound.aim(count, outer, inner))
-            self.lines.append(line + self._by_rank(sparse, count, outer))
+    def aim(self, outer: float, inner: float, count: float, allowance: Allowance) -> None:
+        allowance.book(3e-4)
+        self.lines += [self._by_rank(scales, outer, count) for scales in self.outer.ways]
+        if self.whole and allowance.spend(self.whole.bound.seconds):
+            line = np.array(self.whole.bound.aim(count, outer, inner))
+            self.lines.append(line + self._by_rank(self.whole.sparse, outer, count))
+        if self.lasting and allowance.spend(self.lasting.bound.seconds):
+            constant, per_outer, *_ = self.lasting.bound.aim(outer, math.inf, 1)
+            line = self.inner.variance * np.array([constant, 0, per_outer, 0])
+            self.lines.append(line + self._by_rank(self.lasting.sparse, outer, count))
 
-    def _by_rank(self, scales: Scales, count: float, outer_count: float) -> Floats:
-        """Each outer kernel's best: with all the inner factor, or with the constant within it."""
-        constant, per_outer = self.inner.variance * rank_lines(scales, CONSTANT, outer_count)
+    def _by_rank(self, scales: Scales, outer: float, count: float) -> Floats:
+        """Each outer kernel's best: with the constant in the inner factor, or with all of it."""
+        constant, per_outer = self.inner.variance * rank_lines(scales, CONSTANT, outer)
         zeros = np.zeros(len(constant))
         options = [[constant, zeros, per_outer, zeros]]
         options += [[*rank_lines(scales, way, count), zeros, zeros] for way in self.inner.ways]
         lines = np.transpose(options, (2, 0, 1))
-        best = (lines @ [1, 1 / count, 1 / outer_count, 0]).argmax(axis=1)
+        best = (lines @ [1, 1 / count, 1 / outer, 0]).argmax(axis=1)
         return lines[np.arange(len(best)), best].sum(axis=0)
 
-    def __call__(self, counts: Counts) -> Floats:
-        outer, inner, count = self._oriented(counts)
-        basis = np.array([np.ones(len(count)), 1 / count, 1 / outer, -inner])
-        return (np.array(self.lines) @ basis).max(axis=0)
-
-    def _oriented(self, counts: Counts) -> tuple[Floats, Floats, Floats]:
-        sites, times, count = counts
-        return (times, sites, count) if self.swapped else (sites, times, count)
+    def __call__(self, outer: Floats, inner: Floats, count: Floats) -> Floats:
+        return (np.array(self.lines) @ [np.ones(len(count)), 1 / count, 1 / outer, -inner]).max(
+            axis=0
+        )
 
 
 def _ceiling(space: Extent, time: Extent, allowance: Allowance) -> float:
