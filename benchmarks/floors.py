@@ -11,19 +11,25 @@ from designopt.model.geo.frame import Frame
 from designopt.model.sites import lattice_places
 
 
-def measure(name, work):
-    """Print what a call takes. Memory is traced in the same call, which slows small ones a little."""
-    tracemalloc.start()
-    start = time.process_time()
+def measure(name, prepare):
+    """Print what a piece of work takes. `prepare` gives it afresh for each of two runs."""
+    work, start = prepare(0), time.process_time()
     work()
-    seconds, peak = time.process_time() - start, tracemalloc.get_traced_memory()[1]
+    seconds, work = time.process_time() - start, prepare(1)
+    tracemalloc.start()
+    work()
+    print(f"| {name} | {seconds:.3g} | {tracemalloc.get_traced_memory()[1] / 2**20:.0f} |")
     tracemalloc.stop()
-    print(f"| {name} | {seconds:.3g} | {peak / 2**20:.0f} |", flush=True)
 
 
 def sums(name, reach, *regions):
     model = Correlation(Factor("exponential", reach))
-    measure(name, lambda: [Cases(points, np.zeros(1)).mean(model) for points in regions])
+
+    def prepare(run):  # each run has places of its own, since sums are remembered
+        cases = [Cases(points + run, np.zeros(1)) for points in regions]
+        return lambda: [each.mean(model) for each in cases]
+
+    measure(name, prepare)
 
 
 def floor(name, side, classify):
@@ -42,12 +48,13 @@ def floor(name, side, classify):
     problem = Problem(sites, tuple(samples), budget=6000, classify=classify)
     # A search has these at hand by the time that it asks for the floor.
     _ = problem.open_sites, problem.search_weights, problem.here and problem.cases
-    measure(name, lambda: aeer_floor(problem))
+    measure(name, lambda run: lambda: aeer_floor(problem))
 
 
 def main():
     random = np.random.default_rng(0)
     print("| Work | CPU seconds | MB at peak |\n|---|---|---|")
+    Cases(lattice_places(20, 20, 1), np.zeros(1)).mean(Correlation(Factor("exponential", 1)))
     sums("sums: 100 x 100 cells", 10, lattice_places(100, 100, 1))
     boxes = [(columns, rows) for columns in (420, 300, 280, 200) for rows in (360, 280, 200)]
     sums("sums: 12 classes, a million cells", 40, *(lattice_places(*box, 1) for box in boxes))

@@ -46,13 +46,22 @@ class Axis:
 
         The kernel is at least `roughness` times the factor's model, as matrices go.
         """
-        if self._dense_seconds > 0.01 and (circulant := self._circulant(kernel, 20)):
+        if not self.allowance.covers(2e-7 * self.count) and self.count > 100:
+            return 0.0
+        ones = np.ones(self.count)
+        energy = self.energy_on_grid(kernel, ones, roughness) if self.count > 600 else np.inf
+        if energy == np.inf and (inverse := self.inverse(kernel)):
+            energy = inverse(ones).sum()
+        return 1 / energy
+
+    def energy_on_grid(self, kernel: Kernel, side: Floats, roughness: float) -> float:
+        """`side' C^-1 side` from above, by FFT; infinite where that is not to be had."""
+        if circulant := self._circulant(kernel, 20):
             gap = np.linalg.norm(circulant.grid.steps, axis=1).min() / self.factor.range
             least = roughness * balls.least_eigenvalue(self.factor, gap, self.dimensions)
             if (least := max(least, circulant.least)) > 1e-9:
-                return circulant.least_variance(least, self.allowance)
-        inverse = self.inverse(kernel)
-        return 1 / inverse(np.ones(self.count)).sum() if inverse else 0.0
+                return circulant.energy(side, least, self.allowance)
+        return np.inf
 
     def whole(self, r: Floats) -> Floats:
         """The factor as a kernel, with its nugget."""

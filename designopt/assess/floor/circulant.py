@@ -27,27 +27,27 @@ class Circulant:
         image[self.grid.cells] = values
         return self.torus.convolve(image, spectrum)[self.grid.cells]
 
-    def least_variance(self, least: float, allowance: Allowance) -> float:
-        """1/c from below, by conjugate gradients: `c = 1'v + r'v + r' C^-1 r` for r = 1 - Cv.
+    def energy(self, side: Floats, least: float, allowance: Allowance) -> float:
+        """`b' C^-1 b` from above, by conjugate gradients: it is `b'v + r'v + r' C^-1 r`, r = b - Cv.
 
         The last term is at most that of the circulant, where it is positive definite, and at most
         `r'r / least` for a lower bound `least` on the eigenvalues of C.
         """
         definite = self.least > 200 * NEGLIGIBLE * self.torus.size  # truncation is under 1%
         inverse = 1 / (self.spectrum if definite else np.maximum(np.abs(self.spectrum), least))
-        residual = np.ones(len(self.grid.cells))
+        residual = side.copy()
         solution, direction = np.zeros((2, len(residual)))
         ceiling, previous = np.inf, 1.0
         for _ in range(MAX_STEPS):
             smoothed = self._filter(residual, inverse)
             energy = float(residual @ smoothed)
             doubt = 1.01 * energy if definite else residual @ residual / least
-            ceiling = min(ceiling, float(solution @ (1 + residual) + doubt))
-            if doubt < 5e-4 * ceiling or not allowance.spend(2 * self.seconds):
+            ceiling = min(ceiling, float(solution @ (side + residual) + doubt))
+            if doubt <= 5e-4 * ceiling or not allowance.spend(2 * self.seconds):
                 break
             direction, previous = smoothed + energy / previous * direction, energy
             image = self._filter(direction, self.spectrum)
             step = energy / (direction @ image)
             solution += step * direction
             residual -= step * image
-        return 1 / ceiling
+        return ceiling

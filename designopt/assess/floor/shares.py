@@ -80,8 +80,10 @@ class Share:
             problem.existing_sites[problem.existing.sample == index],
             problem.times.values,
         )
-        usable = problem.open_sites[index].copy()
-        usable[known[known >= 0]] = True
+        usable = problem.open_sites[index]
+        if (known >= 0).any():
+            usable = usable.copy()
+            usable[known[known >= 0]] = True
         others = problem.sites.frame.measure(distinct_places(self.old.xy[known < 0])[0])
         places = problem.sites.points, usable, others
         dates = (
@@ -91,9 +93,10 @@ class Share:
         )
         if not problem.here:
             return Support(*places), Support(*dates)
-        cases, target, is_case = problem.cases[index], problem.target, None
-        if target.xy is None:
-            is_case = problem.regions[index] & (True if target.within is None else target.within)
+        cases, target = problem.cases[index], problem.target
+        is_case = problem.regions[index] if target.xy is None else None
+        if is_case is not None and target.within is not None:
+            is_case = is_case & target.within
         return Support(*places, cases.ground, is_case), Support(*dates, cases.calendar)
 
     def options(self, occasions: int) -> Options:

@@ -18,7 +18,7 @@ class Census(NamedTuple):
     """For a factor's matrix C on all of a support, and the points' mean factors k with the cases."""
 
     mean: float  # m
-    explained: float  # k' C^-1 k
+    explained: float  # k' C^-1 k, from above
     total: float  # 1' C^-1 k
     variance: float  # 1 / (1' C^-1 1), from below
 
@@ -62,8 +62,10 @@ class Extent:
         if not self.factor:
             return Inner.constant()
         points, count = self.support.cloud.points, self.support.size
-        if not allowance.spend(2e-7 * count**2 + 2e-8 * count * len(self.cases)):
+        seconds = count**2 * (1.5e-7 + 2e-10 * count) + 2e-8 * count * len(self.cases)
+        if not allowance.covers(3 * seconds):  # using them takes longer than making them
             return None
+        allowance.book(seconds)
         mean = self.mean if self.support.covers else self.cases.mean(self.factor)
         pull = self.cases.means(self.factor, points)
         return Inner.on_points(self.factor, self.ways[0], points, pull, mean)
@@ -75,9 +77,11 @@ class Extent:
             return Census(self.mean, self.mean, 1.0, self.variance)
         if not allowance.spend(2e-7 * (len(self.cases) + self.support.size)):
             return None
-        axis = Axis(self.factor, self.support, allowance)
-        if not (solve := axis.inverse(axis.whole)):
-            return None
+        axis, mean = Axis(self.factor, self.support, allowance), self.cases.mean(self.factor)
         pull = self.cases.means(self.factor, self.support.cloud.points)
-        ones, weights = solve(np.column_stack([np.ones(len(pull)), pull])).T
-        return Census(self.cases.mean(self.factor), weights @ pull, weights.sum(), 1 / ones.sum())
+        if solve := axis.inverse(axis.whole):
+            ones, weights = solve(np.column_stack([np.ones(len(pull)), pull])).T
+            return Census(mean, weights @ pull, weights.sum(), 1 / ones.sum())
+        # With a variance of 0, the weights are not held to their sum.
+        explained = axis.energy_on_grid(axis.whole, pull, 1 - self.factor.nugget)
+        return Census(mean, min(explained, mean), 1.0, 0.0)

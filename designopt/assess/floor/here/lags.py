@@ -13,8 +13,9 @@ from designopt.model.sums.cloud import Cloud
 from designopt.model.sums.convolution import fast_length
 
 BIN = 1 / 128  # in the log of a lag
+MAX_CELLS = 2**21
 
-_SECONDS_A_CELL, _SECONDS_A_PAIR = 2.5e-7, 5e-8
+_SECONDS_A_CASE, _SECONDS_A_CELL, _SECONDS_A_PAIR = 2e-8, 2e-7, 5e-8
 
 
 class Histogram(NamedTuple):
@@ -35,7 +36,8 @@ class Lags(NamedTuple):
 def lags_among(cases: Cloud, factor: Factor, allowance: Allowance) -> Lags:
     """Exact lags if they are affordable, and otherwise those of the finest cells that are."""
     count = len(cases)
-    cells = int(min(max(allowance.left / _SECONDS_A_CELL, 1024), 2**19))
+    allowance.book(_SECONDS_A_CASE * count)
+    cells = int(min(max(allowance.left / _SECONDS_A_CELL, 1024, count / 16), MAX_CELLS))
     grid = cases.grid if 100 < count <= cells else None
     if grid and math.prod(grid.sides) <= min(cells, count**2 // 5):
         image = np.bincount(grid.cells, minlength=math.prod(grid.sides)).reshape(grid.sides)
@@ -43,13 +45,13 @@ def lags_among(cases: Cloud, factor: Factor, allowance: Allowance) -> Lags:
         offsets, shares = _pairs_of_cells(image)
         axes = factor.stretch(grid.steps).T
         lags = np.sqrt(sum(sum(map(np.multiply, offsets, axis)) ** 2 for axis in axes))
-        exact = _histogram(lags, shares)
-        return Lags(exact, exact, _histogram(lags, _fullest(image, offsets)))
+        exact, crowded = _histograms(lags, shares, _fullest(image, offsets))
+        return Lags(exact, exact, crowded)
     points = factor.stretch(cases.points)
     if count <= 100 or (count <= 2000 and allowance.spend(_SECONDS_A_PAIR * count**2)):
         lags = np.sort(distances(points, points))
-        exact = _histogram(lags, 1 / count**2)
-        return Lags(exact, exact, _histogram(lags.min(axis=0), 1 / count))
+        (exact,) = _histograms(lags, 1 / count**2)
+        return Lags(exact, exact, *_histograms(lags.min(axis=0)[None], 1 / count))
     return _in_cells(points, min(cells, 200 * count), allowance)
 
 
@@ -69,8 +71,8 @@ def _in_cells(points: Floats, cells: int, allowance: Allowance) -> Lags:
     offsets, shares = _pairs_of_cells(image)
     least = side * np.sqrt(sum(np.maximum(np.abs(offset) - 1, 0) ** 2 for offset in offsets))
     most = np.sqrt(sum((side * (np.abs(offset) + 1)) ** 2 for offset in offsets) + depth**2)
-    crowded = _histogram(least, _fullest(image, offsets))
-    return Lags(_histogram(least, shares), _histogram(most, shares), crowded)
+    near, crowded = _histograms(least, shares, _fullest(image, offsets))
+    return Lags(near, *_histograms(most, shares), crowded)
 
 
 def _pairs_of_cells(image: Floats) -> tuple[tuple[Floats, ...], Floats]:
@@ -88,18 +90,20 @@ def _fullest(image: Floats, offsets: tuple[Floats, ...]) -> Floats:
     return np.where(offsets[0], 2, 1) * (image.max() / image.sum())
 
 
-def _histogram(lags: Floats, shares: Floats | float) -> Histogram:
-    shares, apart = np.broadcast_to(shares, lags.shape), lags > 0
-    together = shares[~apart].sum()
-    if not apart.any():
-        return Histogram(np.zeros(1), np.array([together]))
-    shares, places = shares[apart], np.log(lags[apart]) / BIN
-    first = math.floor(places.min())
-    within, bins = np.modf(places - first)
-    bins = bins.astype(np.intp)
-    upper = np.bincount(bins, shares * within)
-    totals = np.append(np.bincount(bins, shares) - upper, 0) + np.append(0, upper)
-    listed = np.flatnonzero(totals)
-    return Histogram(
-        np.append(0, np.exp((first + listed) * BIN)), np.append(together, totals[listed])
-    )
+def _histograms(lags: Floats, *shares: Floats | float) -> list[Histogram]:
+    """For each set of shares of the same lags."""
+    weights = [np.broadcast_to(each, lags.shape) for each in shares]
+    first = math.floor(math.log(lags.min(where=lags > 0, initial=1.0)) / BIN) - 1
+    size = math.ceil(math.log(lags.max(initial=1.0)) / BIN) - first + 2
+    totals = np.zeros((len(shares), size))  # the first bin holds the lags of zero
+    for block in blocks(len(lags), lags[0].size):
+        apart = lags[block] > 0
+        within, bins = np.modf(np.maximum(np.log(lags[block][apart]) / BIN - first, 1))
+        for total, each in zip(totals, weights, strict=True):
+            whole = each[block][apart]
+            upper = np.bincount(bins.astype(np.intp), whole * within, size)
+            total += np.bincount(bins.astype(np.intp), whole, size) - upper + np.roll(upper, 1)
+            total[0] += each[block][~apart].sum()
+    nodes = np.append(0, np.exp((first + np.arange(1, size)) * BIN))
+    listed = [(total > 0) | (nodes == 0) for total in totals]
+    return [Histogram(nodes[kept], total[kept]) for total, kept in zip(totals, listed, strict=True)]

@@ -8,6 +8,7 @@ from designopt.model.arrays import Floats
 _STEP = 0.08  # between the logs of the frequencies
 _SPARSE = 4  # a rough integral takes every so many of them
 _SLACK = 1.002  # for what a cubic spline misses between two frequencies
+_WARY = 0.2  # about one over the rough frequencies that a Gaussian spans
 _NEWTON_STEPS = 14
 
 
@@ -28,7 +29,9 @@ class Power:
         power = 1 / totals
         for _ in range(100):  # Richardson and Lucy's iteration
             power *= shapes @ (1 / (power @ shapes)) / totals
-        return waves, power
+        # Where the means are in doubt, `cover` must allow for more power at any frequency.
+        doubts = (self.scales.most - self.scales.least) / np.maximum(waves, 1e-150)
+        return waves, power + _WARY * doubts.min(axis=1)
 
     def cover(self, curve: Floats) -> Floats:
         """Masses, of either sign, of Gaussians whose spectrum is nowhere under a smooth curve.

@@ -20,7 +20,7 @@ from designopt.model.arrays import Floats
 from designopt.model.correlation import Term
 
 MAX_INNER = 48  # points on the inner axis
-MAX_ALONE = 300  # the same, where the outer axis is a single point
+MAX_ALONE = 1000  # the same, where the outer axis is a single point
 
 _SPARSE = 0.1  # kernels that a design fills to less than this are bounded by rank alone
 _NEAR = 1.12  # counts within this ratio of an earlier aim need none of their own
@@ -38,7 +38,8 @@ class TermHere:
         few_sites, few_times, count = self._seen(likely)
         self.by_site = _View(space, time, few_sites, count, allowance)
         # Where space was taken with time's matrices, the other way round adds little.
-        spectral = not (self.by_site.has_matrices and space.factor) or sites.size <= MAX_INNER
+        spectral = not (space.factor and time.factor and self.by_site.has_matrices)
+        spectral |= sites.size <= MAX_INNER
         self.by_time = _View(time, space, few_times, count, allowance if spectral else Allowance(0))
 
     def aim(self, counts: Counts, allowance: Allowance) -> bool:
