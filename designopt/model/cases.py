@@ -7,7 +7,9 @@ import numpy as np
 
 from designopt.model.arrays import Floats, Mask
 from designopt.model.correlation import Correlation, Factor
+from designopt.model.errors import DesignoptError, require
 from designopt.model.sums.cloud import Cloud
+from designopt.model.times import Times
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +19,20 @@ class Target:
     within: Mask | None = None  # of the sites; it narrows every class's region
     xy: Floats | None = None  # places that are cases of every class, in place of the regions
     times: Floats | None = None
+
+    def __post_init__(self) -> None:
+        if self.within is not None:
+            object.__setattr__(self, "within", within := np.asarray(self.within))
+            require(within.dtype == bool, "target.within needs a mask of True and False")
+        if self.xy is not None:
+            object.__setattr__(self, "xy", xy := np.ascontiguousarray(self.xy, dtype=float))
+            require(xy.ndim == 2 and xy.shape[1] == 2, "target.xy needs two columns, x and y")
+            require(np.isfinite(xy).all(), "target.xy must hold finite numbers")
+        if self.times is not None:
+            try:
+                object.__setattr__(self, "times", Times(self.times).values)
+            except DesignoptError as error:
+                raise DesignoptError(f"target: {error}") from None
 
 
 @dataclass(frozen=True, eq=False)

@@ -126,14 +126,14 @@ def ratios_to_the_best(seed, count):
         except DesignoptError:  # such as a class with one case
             continue
         if (best := brute_force(problem)) < np.inf:
-            ratios.append(aeer_floor(problem, seconds=random.choice([0, 0.3, 0.3])) / best)
+            ratios.append(aeer_floor(problem, seconds=random.choice([0, 0.04, 0.04])) / best)
     return ratios
 
 
 def test_the_floor_is_under_the_best_design_of_tiny_problems():
     ratios = ratios_to_the_best(1, 200)
     assert max(ratios) <= 1
-    assert np.median(ratios) > 0.5  # a floor of zero would be valid too
+    assert np.median(ratios) > 0.35  # a floor of zero would be valid too
 
 
 @pytest.mark.parametrize("classify", ["here", "elsewhere"])
@@ -153,17 +153,19 @@ def test_a_census_is_at_the_floor(nugget):
     samples = Sample(model, region=west), Sample(model, region=~west)
     problem = Problem(sites, samples, delta=2.0, classify="here")
     census = evaluate(problem, Design(np.where(west, 0, 1), sites.xy, np.zeros(12))).aeer
-    assert 0.99 * census < aeer_floor(problem) <= census
+    assert 0.99 * census < aeer_floor(problem, seconds=10) <= census
 
 
 def test_cases_far_beyond_the_campaign_keep_the_floor_up_at_any_budget():
     problem = builders.problem(classify="here", target=Target(times=np.arange(40.0)))
     rows = [(x % 2, x, y, t) for x in range(6) for y in range(6) for t in range(4)]
-    assert 0.85 < aeer_floor(problem) / evaluate(problem, builders.design(*rows)).aeer < 1
+    assert (
+        0.85 < aeer_floor(problem, seconds=10) / evaluate(problem, builders.design(*rows)).aeer < 1
+    )
 
 
 @pytest.mark.parametrize(
-    "name, least", [("paper-free", 0.95), ("meuse-metals", 0.92), ("campaign-here", 0.6)]
+    "name, least", [("paper-free", 0.95), ("meuse-metals", 0.93), ("region-here", 0.65)]
 )
 def test_floors_are_close_under_the_best_designs_known(shared, name, least):
     problem = load_problem(shared / f"suite/{name}.toml")

@@ -9,6 +9,7 @@ from designopt.assess.floor import balls
 from designopt.assess.floor.allowance import Allowance
 from designopt.assess.floor.axis import Axis
 from designopt.assess.floor.here.lags import lags_among
+from designopt.assess.floor.here.power import Power
 from designopt.assess.floor.here.scales import scales_of
 from designopt.assess.floor.mixtures import gaussians
 from designopt.assess.floor.support import Counts, Support
@@ -127,3 +128,22 @@ def test_lags_bracket_each_gaussians_mean_and_top_eigenvalue(layout):
         root = np.exp(-0.5 * (r / width) ** 2)
         assert least - 1e-15 <= np.mean(root**2) <= most + 1e-15
         assert np.linalg.eigvalsh(root)[-1] / len(r) <= crowding + 1e-15
+
+
+@pytest.mark.parametrize("peak", [0.3, 3, 30])
+def test_a_cover_holds_between_its_frequencies_and_wastes_little(peak):
+    def curve(k):
+        return (k / peak) ** 2 / (1 + (k / peak) ** 2) ** 3 * np.exp(-((k / 100) ** 2))
+
+    points, factor = Sites.lattice(12, 9).xy, Factor("exponential", 3.0)
+    (scales,) = scales_of(factor, 2, lags_among(Cloud(points), factor, Allowance(1)), 0.01)
+    power = Power(scales := scales.take(slice(1, None)), 2)
+    masses, k = power.cover(curve(power.frequencies)), np.geomspace(1e-3, 900, 50_000)
+    cover = np.exp(-(np.outer(k, scales.widths / 2) ** 2)) @ (masses * scales.widths**2)
+    assert (cover >= curve(k)).all()
+    k = np.arange(0.01, 400, 0.02)  # the integral itself, in the units of `waves`
+    lags, pairs = np.unique(distances(points, points) / factor.range, return_counts=True)
+    integral = (j0(np.outer(k, lags)) @ pairs / pairs.sum() * k) @ curve(k) * 0.02 / 2
+    assert (
+        integral < np.maximum(masses * scales.least, masses * scales.most).sum() < 1.25 * integral
+    )

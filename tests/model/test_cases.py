@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
-from designopt.model.cases import Cases
+from designopt.model.cases import Cases, Target
 from designopt.model.correlation import SAME, Correlation, Factor, Term, in_space, in_time
+from designopt.model.errors import DesignoptError
 from designopt.model.geo.frame import Frame
 from designopt.model.sites import lattice_places
 from designopt.model.sums import cloud
@@ -40,7 +41,9 @@ def assert_exact(cases, points, tolerance=1e-12):
     some = np.r_[0 : len(points) : len(points) // 20 + 1, -3:0]
     for factor in FACTORS:
         plain = in_space(factor, points[some], cases.points).mean(axis=1)
-        assert cases.in_space(factor, points)[some] == pytest.approx(plain, abs=tolerance), factor
+        assert cases.in_space(factor, points)[some] == pytest.approx(plain, abs=tolerance, rel=0), (
+            factor
+        )
 
 
 @pytest.mark.parametrize("cells", CELLS)
@@ -96,7 +99,7 @@ def test_times_are_exact(regular):
     cases, asked = Cases(np.zeros((1, 2)), times[200:]), np.r_[times[::9], 19_000.123]
     for factor in Factor("periodic", 7.0), Factor("spherical", 3.0, nugget=0.1), SAME:
         plain = in_time(factor, asked, cases.times).mean(axis=1)
-        assert cases.in_time(factor, asked) == pytest.approx(plain, abs=2e-12)
+        assert cases.in_time(factor, asked) == pytest.approx(plain, abs=2e-12, rel=0)
 
 
 def test_pull_and_mean_are_those_of_the_whole_matrix():
@@ -106,18 +109,27 @@ def test_pull_and_mean_are_those_of_the_whole_matrix():
     cases = Cases(lattice_places(9, 8, 1.0), np.arange(4.0))
     points, times = np.repeat(cases.points, 4, axis=0), np.tile(cases.times, 72)
     whole = model.between(points, times, points, times)
-    assert cases.pull(model, points, times) == pytest.approx(whole.mean(axis=1), abs=1e-13)
-    assert cases.mean(model) == pytest.approx(whole.mean(), abs=1e-13)
+    assert cases.pull(model, points, times) == pytest.approx(whole.mean(axis=1), abs=1e-13, rel=0)
+    assert cases.mean(model) == pytest.approx(whole.mean(), abs=1e-13, rel=0)
 
 
 def test_nothing_is_summed_twice_even_for_a_copy_of_the_cases(monkeypatch):
     model, places = Correlation(FACTORS[0]), lattice_places(30, 30, 1.0)
     asked = np.vstack([places, [[0.5, 0.5]]])
     first = Cases(places[:600], ONCE).in_space(model.space, asked)
-    monkeypatch.delattr(cloud.Cloud, "_sums")
+    for method in "_sum_on_grid", "_sum_scattered":
+        monkeypatch.delattr(cloud.Cloud, method)
     again = Cases(places[:600].copy(), ONCE)
     assert again.pull(model, asked[::-50], np.zeros(19)) == pytest.approx(first[::-50])
     assert again.mean(model) == pytest.approx(first[:600].mean())
+
+
+def test_a_search_of_many_sites_leaves_a_designs_sums_exact(monkeypatch):
+    monkeypatch.setattr(cloud, "MAX_EXACT", 500)
+    cases, sites = Cases(lattice_places(20, 20, 3.0), ONCE), lattice_places(50, 50, 1.1) + 0.123
+    plain = in_space(FACTORS[0], sites[::99], cases.points).mean(axis=1)
+    assert 1e-12 < np.abs(cases.in_space(FACTORS[0], sites)[::99] - plain).max() < 1e-6
+    assert cases.in_space(FACTORS[0], sites[::99]) == pytest.approx(plain, abs=1e-13, rel=0)
 
 
 def test_memory_forgets_what_was_used_longest_ago():
@@ -136,6 +148,19 @@ def test_points_are_matched(sizes):
     rows, listed = match(points * -1, among), set(map(tuple, among))
     assert [tuple(point) in listed for point in -points] == (rows >= 0).tolist()
     assert (among[rows[rows >= 0]] == -points[rows >= 0]).all()
+
+
+def test_a_target_takes_lists_and_dates():
+    target = Target([True, False], [[0, 1]], np.array(["1970-01-03"], "datetime64[D]"))
+    assert target.within.any() and target.xy.dtype == float and target.times.tolist() == [2]
+
+
+@pytest.mark.parametrize(
+    "keys", [{"within": [0, 1]}, {"xy": [1, 2]}, {"xy": [[np.nan, 2]]}, {"times": [2, 1]}]
+)
+def test_a_bad_target_is_named(keys):
+    with pytest.raises(DesignoptError, match="target"):
+        Target(**keys)
 
 
 def scattered(shape):

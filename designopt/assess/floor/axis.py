@@ -42,7 +42,7 @@ class Axis:
         return kept * max(balls.box_variance(self.factor, cut, self.box), self.solve(kernel, gap))
 
     def solve(self, kernel: Kernel, roughness: float) -> float:
-        """The least `w'Cw` under a kernel, from below; 0 where it is past the allowance or rounding.
+        """The least `w'Cw` under a kernel, from below; 0 if time or rounding forbids it.
 
         The kernel is at least `roughness` times the factor's model, as matrices go.
         """

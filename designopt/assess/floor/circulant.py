@@ -28,7 +28,7 @@ class Circulant:
         return self.torus.convolve(image, spectrum)[self.grid.cells]
 
     def energy(self, side: Floats, least: float, allowance: Allowance) -> float:
-        """`b' C^-1 b` from above, by conjugate gradients: it is `b'v + r'v + r' C^-1 r`, r = b - Cv.
+        """`b' C^-1 b` from above, by conjugate gradients: `b'v + r'v + r' C^-1 r` for r = b - Cv.
 
         The last term is at most that of the circulant, where it is positive definite, and at most
         `r'r / least` for a lower bound `least` on the eigenvalues of C.

@@ -92,10 +92,10 @@ def _less_gaussians(axis: Axis, cut: float) -> list[Part]:
     def large_scales(r: Floats) -> Floats:
         values, near = kernel_of(factor)(r), r < 6.5 * cut
         lags, where = np.unique(r[near], return_inverse=True)
-        values[near] -= sum(
-            mass * np.exp(-((lags / width) ** 2))
-            for width, mass in zip(widths[narrow], taken, strict=True)
-        )[where]
+        small = np.zeros(len(lags))
+        for width, mass in zip(widths[narrow], taken, strict=True):
+            small += mass * np.exp(-((lags / width) ** 2))
+        values[near] -= small[where]
         return values
 
     large = Part(kept * (masses.sum() - taken.sum()), kept * axis.solve(large_scales, 1 - _TAKEN))

@@ -62,7 +62,8 @@ def relax(
         seconds += in_space[1] + in_time[1]
 
     def smooth(values: Floats) -> Floats:
-        return sum(share * time(space(values).T).T for share, space, time in products)
+        parts = (share * time(space(values).T).T for share, space, time in products)
+        return sum(parts, np.zeros(shape))
 
     pull, mean = np.zeros(shape), 0.0
     if sites.cases and times.cases:
@@ -108,7 +109,7 @@ def _descend(smooth: Operator, noise: Floats, pull: Floats, weights: Floats) -> 
     direction, previous = np.zeros(noise.shape), 1.0
     for _ in range(STEPS):
         residual -= np.vdot(scaling, residual) / scaling.sum()
-        if (energy := np.vdot(residual, scaling * residual)) < 1e-30:
+        if (energy := float(np.vdot(residual, scaling * residual))) < 1e-30:
             break
         direction, previous = scaling * residual + energy / previous * direction, energy
         image = smooth(direction) + noise * direction

@@ -24,7 +24,7 @@ class Options(NamedTuple):
     rows: Ints
     value: Floats  # the sample's weighted 1/c
     cost: Floats
-    count: Floats  # observations, existing ones included
+    observations: Floats  # existing ones included
     slack: Floats  # what the best corner costs beyond the cheapest
 
 
@@ -41,20 +41,22 @@ class Share:
         self.price = _lowest(observation[index], sites) + _lowest(surcharge, times)
         self.site_price = _lowest(site[index], sites)
         self.old = problem.snapped_existing.take(problem.existing.sample == index)
+        self.most_times = min(int(times.sum()), self.sample.n_times or len(times))
+        self.by_site = bool(self.site_price) or problem.layout == "panel"
         self.bounds: list[VarianceBound] = []
+        self.boxes = self._whole_box(int(np.count_nonzero(sites)), budget)
+        for _ in range(6 if self.by_site else 9):
+            self.split(np.arange(len(self.boxes)))
 
+    def _whole_box(self, open_sites: int, budget: float) -> Floats:
+        """A box is the first and last of its new sites, then those of its new observations."""
         sample, each = self.sample, self.price + self.site_price
-        self.most_times = min(int(times.sum()), sample.n_times or len(times))
-        most_sites = min(np.count_nonzero(sites), sample.site_bounds[1])
+        most_sites = min(open_sites, sample.site_bounds[1])
         most_sites = int(min(most_sites, budget / each if each else math.inf))
         most = min(most_sites * self.most_times, budget / self.price if self.price else math.inf)
         least = sample.n_observations or max(2 - len(self.old), sample.n_times or 0)
-        self.by_site = bool(self.site_price) or problem.layout == "panel"
-        # A box is the first and last of its new sites, then those of its new observations.
         whole = [sample.site_bounds[0], most_sites, least, sample.n_observations or int(most)]
-        self.boxes = np.array([whole], float)
-        for _ in range(6 if self.by_site else 9):
-            self.split(np.arange(len(self.boxes)))
+        return np.array([whole], float)
 
     def prepare(self, design: Design | None, allowance: Allowance) -> None:
         """Build the bounds, and aim them at the design's counts or else at an even share's."""
@@ -76,11 +78,8 @@ class Share:
 
     def _supports(self) -> tuple[Support, Support]:
         problem, index = self.problem, self.index
-        known, values = (
-            problem.existing_sites[problem.existing.sample == index],
-            problem.times.values,
-        )
-        usable = problem.open_sites[index]
+        known = problem.existing_sites[problem.existing.sample == index]
+        usable, values = problem.open_sites[index], problem.times.values
         if (known >= 0).any():
             usable = usable.copy()
             usable[known[known >= 0]] = True
@@ -116,13 +115,10 @@ class Share:
         times = min(occasions, self.most_times)
         visits = min(times, sample.max_visits or times)
         count = np.minimum(count, sites * visits)
-        count = np.minimum(
-            count, times * (self.problem.max_per_occasion or math.inf if times else 0)
-        )
-        few, few_sites = (
-            np.maximum(few, few_sites),
-            np.maximum(few_sites, np.ceil(few / max(visits, 1))),
-        )
+        if per_occasion := self.problem.max_per_occasion:
+            count = np.minimum(count, times * per_occasion)
+        few_sites = np.maximum(few_sites, np.ceil(few / max(visits, 1)))
+        few = np.maximum(few, few_sites)
         most_times = np.minimum(times, count)
         if self.problem.layout == "panel":
             most_times = np.minimum(visits, count // np.maximum(few_sites, 1))

@@ -11,13 +11,12 @@ import heapq
 import itertools
 import math
 from collections import deque
-from typing import NamedTuple
 
 import numpy as np
 
 from designopt.assess.floor.allowance import Allowance
+from designopt.assess.floor.lagrangian import ShadowPrices, shadow_prices
 from designopt.assess.floor.shares import Options, Share
-from designopt.model.arrays import Floats, Ints
 from designopt.model.design import Design
 from designopt.model.problem import Problem
 
@@ -50,7 +49,7 @@ def aeer_floor(problem: Problem, design: Design | None = None, seconds: float = 
             break
         floor, fewest, most = branches[0]
         options = [share.options(most) for share in shares]
-        priced = _price(options, budget - charges[fewest], weight)
+        priced = shadow_prices(options, budget - charges[fewest], weight)
         floor = max(floor, priced.floor)
         heapq.heapreplace(branches, (floor, fewest, most))
         if branches[0][0] == math.inf:  # no design is feasible, and any floor holds
@@ -69,77 +68,20 @@ def aeer_floor(problem: Problem, design: Design | None = None, seconds: float = 
     return float(branches[0][0] * (1 - SAFETY))
 
 
-class _Prices(NamedTuple):
-    floor: float
-    money: float  # the AEER that a unit of the budget is worth
-    observation: float  # what an observation is worth, for the covariance alone
-
-
-def _price(options: list[Options], budget: float, weight: float) -> _Prices:
-    """The Lagrangian bound, at about its best prices.
-
-    For any price p, the covariance's term `weight/(N - K)` is at least `2 sqrt(weight p) - p (N - K)`.
-    """
-    if not all(len(own.rows) for own in options):
-        return _Prices(math.inf, 0, 0)
-    table = np.full((3, len(options), max(len(own.rows) for own in options)), 0.0)
-    table[0] = np.inf
-    for index, own in enumerate(options):
-        table[:, index, : len(own.rows)] = own.value, own.cost, own.count
-    values, costs, counts = table
-    if sum(own.cost.min() for own in options) > budget:
-        return _Prices(math.inf, 0, 0)
-    best, low, high, price = _Prices(0.0, 0, 0), 0.0, weight, 0.0
-    for _ in range(12):
-        bound, money, total = _spend(values - price * counts, costs, counts, budget)
-        bound += 2 * math.sqrt(weight * price) + price * len(options)
-        best = max(best, _Prices(bound, money, price))
-        wanted = weight / max(total - len(options), 1) ** 2
-        low, high = (price, min(high, wanted)) if wanted > price else (max(low, wanted), price)
-        if high <= 1.002 * low or not high:
-            if price == high or not weight:
-                break
-        price = math.sqrt(low * high) or high
-    return best
-
-
-def _spend(values: Floats, costs: Floats, counts: Floats, budget: float) -> tuple[float, ...]:
-    """The least sum of one value a row, within budget, where options may be mixed.
-
-    Also the price of money that proves it, and the mixture's count.
-    """
-    samples = np.arange(len(values))
-
-    def totals(choice: Ints) -> Floats:
-        return np.array([each[samples, choice].sum() for each in (values, costs, counts)])
-
-    dear = totals(values.argmin(axis=1))
-    if dear[1] <= budget:
-        return dear[0], 0.0, dear[2]
-    cheap = totals(np.where(values < np.inf, costs, np.inf).argmin(axis=1))
-    for _ in range(60):  # the price at which the two tie finds a choice between them, if any
-        money = max((cheap[0] - dear[0]) / (dear[1] - cheap[1]), 0)
-        found = totals((values + money * costs).argmin(axis=1))
-        if not cheap[1] <= found[1] <= dear[1] or any(
-            np.array_equal(found, x) for x in (cheap, dear)
-        ):
-            break
-        cheap, dear = (found, dear) if found[1] <= budget else (cheap, found)
-    count = np.interp(budget, [cheap[1], dear[1]], [cheap[2], dear[2]])
-    return found[0] + money * (found[1] - budget), money, count
-
-
 def _refine(
-    shares: list[Share], options: list[Options], at: _Prices, occasions: int, allowance: Allowance
+    shares: list[Share],
+    options: list[Options],
+    at: ShadowPrices,
+    occasions: int,
+    allowance: Allowance,
 ) -> bool:
     """Aim each sample's bounds at its best box, and split all that may hide a better one."""
     changed = False
     for share, own in zip(shares, options, strict=True):
-        net = own.value + at.money * own.cost - at.observation * own.count
+        net = own.value + at.money * own.cost - at.observation * own.observations
         best = net.argmin()
-        if own.slack[best] <= 0.1 * own.cost[best]:
+        if own.slack[best] <= 0.1 * own.cost[best]:  # a wide box says little of where to aim
             changed |= share.aim(own.rows[best], occasions, allowance)
-        changed |= share.split(
-            own.rows[net <= (net + at.money * own.slack).min() + 1e-6 * at.floor]
-        )
+        attained = (net + at.money * own.slack).min()  # at some box's best corner
+        changed |= share.split(own.rows[net <= attained + 1e-6 * at.floor])
     return changed

@@ -37,9 +37,9 @@ class Support:
 
     @cached_property
     def cloud(self) -> Cloud:
-        if self.cases and self.is_case is not None and not len(self.others):
-            if np.array_equal(self.usable, self.is_case):
-                return self.cases
+        same = self.is_case is not None and np.array_equal(self.usable, self.is_case)
+        if self.cases and same and not len(self.others):
+            return self.cases
         whole = self.usable.all()
         points = self.candidates if whole else self.candidates.compress(self.usable, axis=0)
         return Cloud(np.vstack([points, self.others]) if len(self.others) else points)

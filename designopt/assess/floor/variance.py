@@ -55,7 +55,7 @@ class VarianceBound:
             self.certificates += [(certificate, fading) for certificate in found]
 
     def aim(self, new: Counts, allowance: Allowance) -> bool:
-        """Tighten the bound near so many new sites, times and observations, unless it is already."""
+        """Tighten the bound near so many new sites, times and observations, if it is not yet."""
         return sum(term.aim(self._in_all(new), allowance) for term in self.terms) > 0
 
     def __call__(self, new: Counts) -> Floats:

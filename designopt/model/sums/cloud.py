@@ -1,4 +1,4 @@
-"""A factor's mean over a set of points, by the quickest way that is exact."""
+"""A factor's mean over a set of points, by the quickest way that is exact enough."""
 
 import hashlib
 import math
@@ -7,8 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from designopt.model.arrays import Floats
+from designopt.model.arrays import Floats, Mask
 from designopt.model.correlation import SAME, Factor
+from designopt.model.limits import MAX_OBSERVATIONS
 from designopt.model.sums.convolution import Torus
 from designopt.model.sums.grids import Grid, find_grid
 from designopt.model.sums.kernels import kernel_of, reach_of, scaled
@@ -22,6 +23,8 @@ MAX_TORUS = 2**27  # cells; each takes 8 bytes at most
 
 _PAIRS_A_CELL = 4  # pairs that take as long as one cell of a torus
 _FEW_PAIRS = 20_000  # quicker to sum than to look for a grid
+_QUICK_PAIRS = 30_000_000  # quicker to sum than to lay meshes
+_MAX_KEPT = 1_000_000  # places outside a cloud whose sums are remembered
 
 # Keyed by the points' content, so that variants of a problem and classes on one ground share it.
 _MEMORY = Memory(300 * 2**20)
@@ -83,37 +86,49 @@ class Cloud:
 
     def _recall(self, factor: Factor, others: Floats) -> tuple[Floats, Floats]:
         """Sums at the cloud's own points and at others. Only those not yet known are worked out."""
-        own, places, known = _MEMORY.get((self._key, factor), (None, others[:0], np.zeros(0)))
+        own, places, known = _MEMORY.get(
+            (self._key, factor), (None, others[:0].copy(), np.zeros(0))
+        )
         rows = match(others, places)
-        if own is None or (rows < 0).any():
-            new = others[rows < 0]
-            rows[rows < 0] = len(places) + np.arange(len(new))
-            own, sums = self._sums(factor, own, new)
-            places, known = np.vstack([places, new]), np.concatenate([known, sums])
-            kept = len(places) if len(places) <= 1_000_000 else 0
-            entry = own, places[:kept].copy(), known[:kept].copy()
-            _MEMORY.put((self._key, factor), entry, sum(part.nbytes for part in entry))
-        return own, known[rows]
-
-    def _sums(self, factor: Factor, own: Floats | None, others: Floats) -> tuple[Floats, Floats]:
-        sums, left = np.empty(len(others)), np.ones(len(others), bool)
-        unknown = len(self) // 2 if own is None else 0  # their pairs are mutual
-        if len(self) * (unknown + len(others)) > _FEW_PAIRS and (grid := self.grid):
-            nodes, on_grid = grid.nodes(others)
-            # The box may grow to hold the others; if that is too dear, it takes those inside it.
-            inside = ((nodes >= 0) & (grid.sides > nodes.T).T).all(axis=0)
-            for taken in on_grid, on_grid & inside:
-                pairs = len(self) * (unknown + int(taken.sum()))
-                if found := _convolve(grid, factor, nodes[:, taken], pairs // _PAIRS_A_CELL):
-                    (own, sums[taken]), left = found, ~taken
-                    break
+        sums, left = np.append(known, 0.0)[rows], rows < 0
+        if own is not None and not left.any():
+            return own, sums
+        new = left.copy()
+        if found := self._sum_on_grid(factor, own is None, others[left]):
+            own, sums[left], on_grid = found
+            left[left] = ~on_grid
         if own is None:
             own = self._sum_scattered(factor, self.points, len(self) <= MAX_EXACT)
         if left.any():
-            # Few places beside a grid are worth the wait, since the grid's own sums are exact.
-            pairs = MAX_EXACT**2 if self.grid or len(self) <= MAX_EXACT else 0
-            sums[left] = self._sum_scattered(factor, others[left], len(self) * left.sum() <= pairs)
+            # Sums that could be a design's are as exact as the cloud's own, and are kept. Those at
+            # many places serve a search, which needs them sooner.
+            count, precise = int(left.sum()), len(self) <= MAX_EXACT or self.grid is not None
+            most = MAX_EXACT**2 if count <= MAX_OBSERVATIONS else _QUICK_PAIRS
+            exact = precise and len(self) * count <= most
+            sums[left] = self._sum_scattered(factor, others[left], exact)
+            if precise and not exact:
+                new &= ~left
+        if len(places) + new.sum() <= _MAX_KEPT:
+            places, known = np.vstack([places, others[new]]), np.append(known, sums[new])
+        entry = own, places, known
+        _MEMORY.put((self._key, factor), entry, sum(part.nbytes for part in entry))
         return own, sums
+
+    def _sum_on_grid(
+        self, factor: Factor, with_own: bool, others: Floats
+    ) -> tuple[Floats, Floats, Mask] | None:
+        """Sums at the cloud's own points, at others, and which of those hold; if an FFT pays."""
+        own = len(self) // 2 if with_own else 0  # their pairs are mutual
+        if len(self) * (own + len(others)) <= _FEW_PAIRS or not (grid := self.grid):
+            return None
+        nodes, on_grid = grid.nodes(others)
+        # The box may grow to hold the others; if that is too dear, it takes those inside it.
+        inside = ((nodes >= 0) & (grid.sides > nodes.T).T).all(axis=0)
+        for taken in on_grid, on_grid & inside:
+            pairs = len(self) * (own + int(taken.sum()))
+            if found := _convolve(grid, factor, nodes * taken, pairs // _PAIRS_A_CELL):
+                return *found, taken
+        return None
 
     def _sum_scattered(self, factor: Factor, points: Floats, exact: bool) -> Floats:
         sources = scaled(factor, self.points - self.points[0])

@@ -64,9 +64,11 @@ class _Level:
         if len(extent) == 3 and slope**2 * top * crowds.max() < self.tolerance:
             extent = extent[:2]
         layers = 10 + _ACROSS * extent[2] / self.reach if len(extent) == 3 else 1
-        if crowds.mean() <= 20 * math.sqrt(layers):
+        if crowds.mean() <= 30 * math.sqrt(layers):
             return sum_close_pairs(self.kernel, self.reach, sources, targets)
-        nodes = int(layers * max(3 * len(sources), 3 * len(targets), 10_000))
+        # A tile that needs more nodes than this is large or mostly empty, and is better halved.
+        each = max(3, 2 * _ACROSS**2 / crowds.mean())
+        nodes = int(layers * max(each * max(len(sources), len(targets)), 10_000))
         mesh = Mesh.finest(extent, min(nodes, _NODES), self.order)
         if mesh.step * _ACROSS > self.reach:
             if np.ptp(targets[:, 0]) > self.reach:

@@ -15,7 +15,7 @@ from designopt.model.correlation import Factor
 
 
 class Census(NamedTuple):
-    """For a factor's matrix C on all of a support, and the points' mean factors k with the cases."""
+    """For a factor's matrix C on all of a support, and each point's mean k with the cases."""
 
     mean: float  # m
     explained: float  # k' C^-1 k, from above
@@ -24,6 +24,8 @@ class Census(NamedTuple):
 
 
 class Extent:
+    """`likely` is the number of points that a good design uses along this axis."""
+
     def __init__(
         self, factor: Factor | None, support: Support, likely: float, allowance: Allowance
     ) -> None:

@@ -9,6 +9,7 @@ from designopt.model.arrays import Floats
 from designopt.model.correlation import Factor, distances
 
 _MAX_CONDITION = 1e8
+_ROUNDING = 1e-7  # of a solve at that condition
 
 
 class Inner:
@@ -47,8 +48,10 @@ class Inner:
                 pieces[-1] += mass * (
                     np.exp(-((lags / width) ** 2)) if width > gap / 7 else lags == 0
                 )
-        inner = cls(whole, np.array(pieces), np.array(masses), np.linalg.solve(whole, pull))
-        inner.unexplained = max(mean - float(inner.cases @ pull) - 1e-7, 0.0)
+        # The cases give way to the weights that come closest to them; what those miss adds on.
+        closest: Floats = np.linalg.solve(whole, pull).astype(float)
+        inner = cls(whole, np.array(pieces), np.array(masses), closest)
+        inner.unexplained = max(mean - float(inner.cases @ pull) - _ROUNDING, 0.0)
         return inner
 
     @classmethod
@@ -68,7 +71,7 @@ class Inner:
 
 
 def _octaves(scales: Scales, least: float, most: float) -> list[Scales]:
-    """The Gaussians in groups of like width. Those beyond the two limits go with the last."""
+    """The Gaussians in groups of like width. Those past either limit form one group."""
     scales = scales.take(scales.masses > 0)
     octave = np.floor(np.log2(scales.widths.clip(least, most) + 1e-300))
     return [scales.take(octave == each) for each in np.unique(octave)]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from designopt.assess.floor.allowance import Allowance
-from designopt.model.arrays import Floats
+from designopt.model.arrays import Floats, Ints
 from designopt.model.correlation import Factor, distances
 from designopt.model.sums.blocks import blocks, bounds
 from designopt.model.sums.cloud import Cloud
@@ -37,7 +37,7 @@ def lags_among(cases: Cloud, factor: Factor, allowance: Allowance) -> Lags:
     """Exact lags if they are affordable, and otherwise those of the finest cells that are."""
     count = len(cases)
     allowance.book(_SECONDS_A_CASE * count)
-    cells = int(min(max(allowance.left / _SECONDS_A_CELL, 1024, count / 16), MAX_CELLS))
+    cells = int(min(max(allowance.left / _SECONDS_A_CELL, 1024), MAX_CELLS))
     grid = cases.grid if 100 < count <= cells else None
     if grid and math.prod(grid.sides) <= min(cells, count**2 // 5):
         image = np.bincount(grid.cells, minlength=math.prod(grid.sides)).reshape(grid.sides)
@@ -72,10 +72,11 @@ def _in_cells(points: Floats, cells: int, allowance: Allowance) -> Lags:
     least = side * np.sqrt(sum(np.maximum(np.abs(offset) - 1, 0) ** 2 for offset in offsets))
     most = np.sqrt(sum((side * (np.abs(offset) + 1)) ** 2 for offset in offsets) + depth**2)
     near, crowded = _histograms(least, shares, _fullest(image, offsets))
-    return Lags(near, *_histograms(most, shares), crowded)
+    (far,) = _histograms(most, shares)
+    return Lags(near, far, crowded)
 
 
-def _pairs_of_cells(image: Floats) -> tuple[tuple[Floats, ...], Floats]:
+def _pairs_of_cells(image: Ints) -> tuple[tuple[Floats, ...], Floats]:
     """Offsets along each axis, and the share of pairs at each. Opposite ones go together."""
     shape, axes = [fast_length(2 * side - 1) for side in image.shape], range(image.ndim)
     waves = np.fft.rfftn(image, shape, axes)
@@ -85,7 +86,7 @@ def _pairs_of_cells(image: Floats) -> tuple[tuple[Floats, ...], Floats]:
     return offsets, pairs / float(image.sum()) ** 2
 
 
-def _fullest(image: Floats, offsets: tuple[Floats, ...]) -> Floats:
+def _fullest(image: Ints, offsets: tuple[Floats, ...]) -> Floats:
     """The share of the cases at each offset from a cell, if every cell were as full as any."""
     return np.where(offsets[0], 2, 1) * (image.max() / image.sum())
 

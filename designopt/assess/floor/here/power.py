@@ -15,8 +15,8 @@ _NEWTON_STEPS = 14
 class Power:
     def __init__(self, scales: Scales, dimensions: int) -> None:
         self.scales = scales
-        ends = np.log([0.02 / scales.widths[-1], 12 / scales.widths[0]])
-        self.frequencies = np.append(0, np.exp(np.arange(*ends, _STEP)))
+        low, high = np.log([0.02 / scales.widths[-1], 12 / scales.widths[0]])
+        self.frequencies = np.append(0, np.exp(np.arange(low, high, _STEP)))
         # (frequencies, Gaussians): each one's spectrum, up to a constant that all share
         self.waves = np.exp(-((self.frequencies[:, None] * scales.widths / 2) ** 2))
         self.waves *= scales.widths**dimensions

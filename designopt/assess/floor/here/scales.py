@@ -7,7 +7,7 @@ import numpy as np
 
 from designopt.assess.floor.here.lags import BIN, Histogram, Lags
 from designopt.assess.floor.mixtures import gaussians
-from designopt.model.arrays import Floats
+from designopt.model.arrays import Floats, Mask
 from designopt.model.correlation import Factor
 from designopt.model.sums.kernels import kernel_of
 
@@ -23,7 +23,7 @@ class Scales(NamedTuple):
     most: Floats
     crowding: Floats  # a bound on the top eigenvalue of its root, over the cases
 
-    def take(self, rows: slice | Floats) -> "Scales":
+    def take(self, rows: slice | Mask) -> "Scales":
         return Scales(*(column[rows] for column in self))
 
 

@@ -37,10 +37,11 @@ class TermHere:
         self.aims: list[Floats] = []
         few_sites, few_times, count = self._seen(likely)
         self.by_site = _View(space, time, few_sites, count, allowance)
-        # Where space was taken with time's matrices, the other way round adds little.
-        spectral = not (space.factor and time.factor and self.by_site.has_matrices)
-        spectral |= sites.size <= MAX_INNER
-        self.by_time = _View(time, space, few_times, count, allowance if spectral else Allowance(0))
+        # Once time is held as matrices, the other view adds little unless space can be too.
+        spare = (
+            space.factor and time.factor and self.by_site.has_matrices and sites.size > MAX_INNER
+        )
+        self.by_time = _View(time, space, few_times, count, Allowance(0) if spare else allowance)
 
     def aim(self, counts: Counts, allowance: Allowance) -> bool:
         """Tighten the bound near these counts. False if it was aimed close by already."""
