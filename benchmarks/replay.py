@@ -1,11 +1,12 @@
 """Replay the default route on real scenes, and measure the maps beside conventional designs'.
 
     python -m benchmarks.replay SCENES [--pilots 24] [--first-pilot 0] [--budgets 40 80 160]
+        [--search-seconds 1]
 
 Each folder in SCENES that holds classes.tif and features.tif is a scene. Its classes under 1% of
 the labelled area are left out. For each pilot of 150 random cells the route is fit, search, train
-and classify, all with their defaults, and every rule learns from its new observations alone. The
-figure is the map's error above that of the linear rule trained on every cell.
+and classify, with their defaults but for the search's length. Every rule learns from its new
+observations alone. The figure is the map's error above that of the linear rule trained on every cell.
 
 The records go to outputs/benchmarks/replay.csv, from which `benchmarks.replay_picture` draws.
 """
@@ -28,13 +29,14 @@ from designopt.comparison.measuring import budget_for
 from designopt.comparison.truth import KnownGround
 from designopt.files.gis.imagery import CellFinder, band_names, band_values
 from designopt.files.gis.rasters import open_raster
+from designopt.search.tuning import TUNING
 
 RECORDS = measure.PLOTS / "replay.csv"
 OURS, COVERAGE = "optimised", "k-means coverage"
 PILOT_SIZE, LEAST_SHARE = 150, 0.01
 DRAWS = 3  # of each conventional kind, for each pilot and budget
 FOREST_CELLS = 10_000  # on which a forest is scored
-FOREST_DESIGNS = (OURS, USUAL, COVERAGE)
+RIVALS = ("random, by area", USUAL, COVERAGE)  # the other kinds are drawn at the middle budget only
 
 
 class Scene:
@@ -89,6 +91,7 @@ def replay(scene, pilot, budgets):
     # Conventional designs go on to budgets at which they may catch up.
     for budget in *budgets, 2 * budgets[-1], 4 * budgets[-1]:
         problem, own = at_budget(fitted, budget), budget in budgets
+        middle = budget == budgets[len(budgets) // 2]
         if own:
             best = designopt.solve(problem, seed=pilot, jobs=1)
             yield record(
@@ -97,14 +100,14 @@ def replay(scene, pilot, budgets):
                 ours=scene.map_error(problem, best.design),
                 plain=ground.carry_out(best.design)[1],
                 forest=scene.forest_error(problem, best.design, pilot),
-                forecast=best.expected_error - best.bayes_error,
+                forecast=best.expected_error - best.bayes_error if middle else np.nan,
             )
         scale = budget / len(best.design)
         conventional = Conventional(problem, best.design, attrgetter("aeer"), pilot, scale=scale)
-        for name, kind in kinds.items():
-            for turn, draw in enumerate(conventional.sample(kind, DRAWS if own else 1)):
+        for name in kinds if middle else RIVALS:
+            for turn, draw in enumerate(conventional.sample(kinds[name], DRAWS if own else 1)):
                 errors = dict(zip(("ours", "plain"), ground.carry_out(draw.design), strict=True))
-                if own and not turn and name in FOREST_DESIGNS:
+                if own and not turn and name == USUAL:
                     errors["forest"] = scene.forest_error(problem, draw.design, pilot)
                 yield record(name, budget, **errors)
 
@@ -137,7 +140,7 @@ def curves(records, figure):
 def needed_budgets(records, figure, budget):
     """The budget at which each design does as well as the optimised one does at `budget`."""
     target = curves(records, "ours").loc[OURS, budget]
-    rows = curves(records, figure).drop(OURS).iterrows()
+    rows = curves(records, figure).loc[list(RIVALS)].iterrows()
     return pd.Series({name: budget_for(target, row.dropna().to_dict()) for name, row in rows})
 
 
@@ -169,7 +172,10 @@ def main():
     parser.add_argument("--pilots", type=int, default=24)
     parser.add_argument("--first-pilot", type=int, default=0, help="the first pilot's seed")
     parser.add_argument("--budgets", type=int, nargs="+", default=[40, 80, 160])
+    parser.add_argument("--search-seconds", type=float, default=1, help="0 for the default length")
     options = parser.parse_args()
+    if options.search_seconds:  # as counted work, so that the figures repeat on any machine
+        TUNING.usual_work = (options.search_seconds * TUNING.work_a_second,) * 2
     logging.disable(logging.WARNING)
     records = []
     for image in sorted(options.scenes.glob("*/features.tif")):

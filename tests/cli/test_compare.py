@@ -3,14 +3,12 @@
 import csv
 import json
 import signal
-import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from designopt import evaluate, solve
-from designopt.cli import main
 from designopt.files.designs import read_design
 from designopt.files.problem.loading import load_example
 from tests.comparison import ground
@@ -30,21 +28,6 @@ nugget = 0.1
     f"[T{index + 1}]\nwhere = {{ class = [{index}] }}\nmean = {mean}\n"
     for index, mean in enumerate(ground.MEANS.tolist())
 )
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("os._exit", sys.exit)
-
-    def command(*words, status=0):
-        monkeypatch.setattr(sys, "argv", ["designopt", *words])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        assert stop.value.code == status
-        return capsys.readouterr()
-
-    return command
 
 
 def rows(path):
