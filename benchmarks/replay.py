@@ -1,12 +1,13 @@
 """Replay the default route on real scenes, and measure the maps beside conventional designs'.
 
     python -m benchmarks.replay SCENES [--pilots 24] [--first-pilot 0] [--budgets 40 80 160]
-        [--search-seconds 1]
+        [--search-seconds 0.5]
 
 Each folder in SCENES that holds classes.tif and features.tif is a scene. Its classes under 1% of
 the labelled area are left out. For each pilot of 150 random cells the route is fit, search, train
 and classify, with their defaults but for the search's length. Every rule learns from its new
-observations alone. The figure is the map's error above that of the linear rule trained on every cell.
+observations alone. The figure is the map's error above that of the linear rule trained on every
+cell.
 
 The records go to outputs/benchmarks/replay.csv, from which `benchmarks.replay_picture` draws.
 """
@@ -172,7 +173,9 @@ def main():
     parser.add_argument("--pilots", type=int, default=24)
     parser.add_argument("--first-pilot", type=int, default=0, help="the first pilot's seed")
     parser.add_argument("--budgets", type=int, nargs="+", default=[40, 80, 160])
-    parser.add_argument("--search-seconds", type=float, default=1, help="0 for the default length")
+    parser.add_argument(
+        "--search-seconds", type=float, default=0.5, help="0 for the default length"
+    )
     options = parser.parse_args()
     if options.search_seconds:  # as counted work, so that the figures repeat on any machine
         TUNING.usual_work = (options.search_seconds * TUNING.work_a_second,) * 2
