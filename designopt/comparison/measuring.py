@@ -34,7 +34,8 @@ def with_needed_budgets(
     if not (entry.measured and entry.plain and entry.plain.measured):
         return entry
     own = entry.measured, entry.plain.measured
-    curves = [{fmean(each.cost for each in entry.draws): found.error} for found in own]
+    own_cost = fmean(each.cost for each in entry.draws)
+    curves = [{own_cost: found.error} for found in own]
     for multiples, short in (_MORE, True), (_LESS, False):
         for multiple in multiples:
             end = max(curves[0]) if short else min(curves[0])
@@ -46,12 +47,16 @@ def with_needed_budgets(
                 break
             for curve, each in zip(curves, found, strict=True):
                 curve[cost] = each.error
-    ours, plain = (
-        replace(found, needed_budget=needed)
-        if (needed := budget_for(target, curve)) is not None
-        else replace(found, needs_more_than=max(curve))
-        for found, curve in zip(own, curves, strict=True)
-    )
+
+    def with_budget(found: Measured, curve: Curve) -> Measured:
+        # A lucky draw at a small budget does not count, where a larger one fell short.
+        short = max(
+            (cost for cost in curve if cost <= own_cost and curve[cost] > target), default=0
+        )
+        needed = budget_for(target, {cost: curve[cost] for cost in curve if cost >= short})
+        return Measured(found.errors, needed, max(curve) if needed is None else None)
+
+    ours, plain = map(with_budget, own, curves)
     return replace(entry, measured=ours, plain=replace(entry.plain, measured=plain))
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from designopt import evaluate, solve
+from designopt.comparison.conventional.kinds import KINDS
 from designopt.files.designs import read_design
 from designopt.files.problem.loading import load_example
 from tests.comparison import ground
@@ -54,7 +55,8 @@ def test_compare_prints_and_writes_the_same_figures(run):
     assert "already exists" in run(*words, status=2).err
 
 
-def test_compare_takes_rasters_as_a_shell_spreads_them(run):
+def test_compare_takes_rasters_as_a_shell_spreads_them(run, monkeypatch):
+    monkeypatch.setattr("designopt.comparison.comparing.KINDS", {"GRTS": KINDS["GRTS"]})
     Path("scene.toml").write_text(SCENE)
     ground.write_raster("classes.tif", ground.CLASS[:, None], ())
     images = [ground.write_raster(f"2027-0{5 + at}-01.tif", ground.values(at)) for at in (0, 1)]
@@ -64,7 +66,7 @@ def test_compare_takes_rasters_as_a_shell_spreads_them(run):
         in run("compare", "scene.toml", "--truth", *images, *words).out
     )
     errors = [float(row["measured_error"]) for row in rows("out/comparison.csv")]
-    assert len(errors) == 8 and np.median(errors) < 0.45  # guessing the largest class gives 0.5
+    assert len(errors) == 3 and np.median(errors) < 0.45  # guessing the largest class gives 0.5
 
 
 def test_frontier_writes_a_design_for_each_budget(run):

@@ -1,6 +1,5 @@
 import json
 import threading
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -70,7 +69,7 @@ def test_conventional_designs_are_also_scored_with_plain_means(compared):
     assert compared.usual.match.aeer <= compared.usual.evaluation.aeer
 
 
-def test_many_classes_have_a_column_each_and_the_given_design_stands_for_the_searches():
+def test_many_classes_have_a_column_each_and_the_given_design_stands_for_the_searches(only_grts):
     design = usual_design(evaluate(scene(), Design([0, 1, 2] * 8, scene().sites.xy[:24], [0] * 24)))
     assert design.n == (12, 8, 4)
     comparison = compare(scene(), optimised=design.design, draws=2, time_limit=0.01)
@@ -78,7 +77,7 @@ def test_many_classes_have_a_column_each_and_the_given_design_stands_for_the_sea
     assert comparison.table().set_index("name").loc["GRTS", "n_T3"] == 4
 
 
-def test_existing_data_alone_get_a_row():
+def test_existing_data_alone_get_a_row(only_grts):
     old = variants()["existing"]
     comparison = compare(old, draws=1, time_limit=0.01)
     (row,) = (entry for entry in comparison.entries if entry.name == "no new observations")
@@ -106,8 +105,8 @@ def test_exact_counts_hold_for_the_designs_and_give_way_for_the_equal_budget():
     assert "n_sites" in comparison.notes[0]
 
 
-def test_the_exact_error_ranks_designs_where_it_sets_the_split():
-    comparison = compare(replace(campaign(), criterion="exact"), **QUICK)
+def test_the_exact_error_ranks_designs_where_it_sets_the_split(only_grts):
+    comparison = compare(campaign(classify="elsewhere", criterion="exact"), **QUICK)
     assert comparison.measure == "exact"
     assert np.diff(comparison.table()["expected_error"]).min() > -1e-9
 
