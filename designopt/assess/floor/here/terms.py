@@ -37,10 +37,11 @@ class TermHere:
         self.aims: list[Floats] = []
         few_sites, few_times, count = self._seen(likely)
         self.by_site = _View(space, time, few_sites, count, allowance)
-        # Once time is held as matrices, the other view adds little unless space can be too.
-        spare = (
-            space.factor and time.factor and self.by_site.has_matrices and sites.size > MAX_INNER
-        )
+        # Once time is held as matrices, the other view adds little unless space can be too. Many
+        # sites are worth that only if they are irregular, or leave some of the cases out.
+        spare = bool(space.factor) and self.by_site.has_matrices and sites.size > MAX_INNER
+        if spare and not time.factor and sites.size <= MAX_ALONE:
+            spare = sites.covers and sites.cloud.grid is not None
         self.by_time = _View(time, space, few_times, count, Allowance(0) if spare else allowance)
 
     def aim(self, counts: Counts, allowance: Allowance) -> bool:
