@@ -206,9 +206,13 @@ class Ladder:
     def search(self, budget: float) -> None:
         near = min(self.rungs, key=lambda rung: abs(rung.cost - budget) / (rung.cost + budget or 1))
         problem = at_budget(self.problem, budget)
-        self.rungs.append(found := self.searcher.search(problem, start=near.design))
-        if found.interrupted:  # its design counts, but it does not settle this budget
-            raise KeyboardInterrupt
+        # A brief search may not get to fill its start up, which would pass for a lack of room.
+        for start in near.design, None:
+            self.rungs.append(found := self.searcher.search(problem, start=start))
+            if found.interrupted:  # its design counts, but it does not settle this budget
+                raise KeyboardInterrupt
+            if found.cost > 0.9 * budget - self.step:
+                break
         self.searched.append(budget)
 
     def climb(self, budget: float) -> bool:
