@@ -1,10 +1,10 @@
 """designopt compare"""
 
-import threading
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 from designopt.cli import output, steps
 
@@ -60,27 +60,16 @@ def compare(
 
     from designopt.report.findings import comparison_findings
     from designopt.report.folders import comparison_files, write_comparison
-    from designopt.search.interrupts import stopping_on_signals
 
-    stop = threading.Event()
-    with stopping_on_signals(stop), steps.run_folder(out, comparison_files(), overwrite) as folder:
-        with steps.shown_steps() as progress:
-            comparison = designopt.compare(
-                opened,
-                own,
-                truth=known,
-                draws=draws,
-                time_limit=time_limit,
-                seed=seed,
-                jobs=jobs,
-                progress=progress,
-                stop=stop,
-            )
-            write_comparison(comparison, folder)
-        if as_json:
-            output.print_json(comparison.as_dict() | {"folder": str(folder)})
-        else:
-            written = f"Wrote the table, chart, maps and designs to {folder}."
-            output.print_text(f"{comparison_findings(comparison)}\n\n{written}")
-    if comparison.interrupted:
-        raise Exit(130)
+    run = partial(
+        designopt.compare,
+        opened,
+        own,
+        truth=known,
+        draws=draws,
+        time_limit=time_limit,
+        seed=seed,
+        jobs=jobs,
+    )
+    names = comparison_files()
+    steps.run_searches(run, write_comparison, comparison_findings, names, out, overwrite, as_json)

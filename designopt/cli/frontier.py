@@ -1,11 +1,11 @@
 """designopt frontier"""
 
 import re
-import threading
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from typer import Exit, Option
+from typer import Option
 
 from designopt.cli import output, steps
 from designopt.model.errors import DesignoptError, require
@@ -50,33 +50,21 @@ def frontier(
 
     from designopt.report.findings import frontier_findings
     from designopt.report.folders import frontier_files, write_frontier
-    from designopt.search.interrupts import stopping_on_signals
 
+    run = partial(
+        designopt.frontier,
+        opened,
+        wanted,
+        points=points,
+        design=given,
+        target_error=target_error,
+        target_aeer=target_aeer,
+        time_limit=time_limit,
+        seed=seed,
+        jobs=jobs,
+    )
     names = frontier_files(len(wanted) if wanted else points + 1)  # a step in price may add one
-    stop = threading.Event()
-    with stopping_on_signals(stop), steps.run_folder(out, names, overwrite) as folder:
-        with steps.shown_steps() as progress:
-            found = designopt.frontier(
-                opened,
-                wanted,
-                points=points,
-                design=given,
-                target_error=target_error,
-                target_aeer=target_aeer,
-                time_limit=time_limit,
-                seed=seed,
-                jobs=jobs,
-                progress=progress,
-                stop=stop,
-            )
-            write_frontier(found, folder)
-        if as_json:
-            output.print_json(found.as_dict() | {"folder": str(folder)})
-        else:
-            written = f"Wrote the table, chart and designs to {folder}."
-            output.print_text(f"{frontier_findings(found)}\n\n{written}")
-    if found.interrupted:
-        raise Exit(130)
+    steps.run_searches(run, write_frontier, frontier_findings, names, out, overwrite, as_json)
 
 
 def _numbers(budgets: str) -> list[float]:

@@ -57,7 +57,7 @@ def chart(findings: Comparison | Frontier, narrow: bool = False) -> Figure:
     return figure
 
 
-def _per_cent(share: float, _: int) -> str:
+def _per_cent(share: float, _: float) -> str:
     return f"{100 * share:.8g}%"
 
 
