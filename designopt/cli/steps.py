@@ -30,6 +30,19 @@ def shown_steps() -> Iterator[Callable[[str], None]]:
         raise
 
 
+@contextmanager
+def run_folder(out: Path | None, names: Iterable[str], overwrite: bool) -> Iterator[Path]:
+    """The folder for a run's files. One made under outputs/ goes again if it stays empty."""
+    from designopt.files.writing import output_folder
+
+    folder = output_folder(out, names, overwrite)
+    try:
+        yield folder
+    finally:
+        if out is None and not any(folder.iterdir()):
+            folder.rmdir()
+
+
 def run_searches(
     run: Callable[..., Any],
     write: Callable[[Any, Path], None],
@@ -43,17 +56,16 @@ def run_searches(
 
     A signal ends the searches, but never cuts short the writing of what they found.
     """
-    from designopt.files.writing import output_folder
     from designopt.search.interrupts import stopping_on_signals
 
-    stop, folder = threading.Event(), output_folder(out, names, overwrite)
-    try:
-        with stopping_on_signals(stop), shown_steps() as progress:
-            found = run(progress=progress, stop=stop)
-            write(found, folder)
-    finally:
-        if out is None and not any(folder.iterdir()):
-            folder.rmdir()
+    stop = threading.Event()
+    with (
+        stopping_on_signals(stop),
+        run_folder(out, names, overwrite) as folder,
+        shown_steps() as progress,
+    ):
+        found = run(progress=progress, stop=stop)
+        write(found, folder)
     if as_json:
         print_json(found.as_dict() | {"folder": str(folder)})
     else:
