@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-KINDS = "small", "smooth", "medium", "charged", "dated", "panel", "travel", "large"
+KINDS = "small", "smooth", "medium", "charged", "dated", "panel", "travel", "large", "oblong"
 
 # The least and the most: observations, and sites for each observation.
 _SIZES = {
@@ -11,6 +11,7 @@ _SIZES = {
     "smooth": ((25, 70), (3, 6)),
     "medium": ((150, 600), (10, 60)),
     "large": ((1500, 2500), (60, 200)),
+    "oblong": ((1500, 2500), (80, 160)),
 }
 _USUAL_SIZE = (80, 300), (4, 12)
 
@@ -20,7 +21,7 @@ def generate(kind, seed, classify="elsewhere", classes=2):
     random = np.random.default_rng([KINDS.index(kind), seed])
     count, each = (random.uniform(*span) for span in _SIZES.get(kind, _USUAL_SIZE))
     dates = int(random.choice([1, 2, 4, 7] if kind in _SIZES else [6, 10, 16, 24]))
-    table = _sites(random, count * each, classes)
+    table = _sites(random, count * each, classes, whole=kind == "oblong")
     spacing = np.sqrt(each * classes)
     keys = {
         "criterion": "aeer",
@@ -29,7 +30,7 @@ def generate(kind, seed, classify="elsewhere", classes=2):
         "sites": {"file": table, "crs": "planar"},
         "times": {"count": dates},
     }
-    shared_ground = random.random() < 0.5
+    shared_ground = random.random() < 0.5 or kind == "oblong"
     for index in range(classes):
         sample = _correlation(random, kind, spacing, dates)
         if not shared_ground:
@@ -44,9 +45,9 @@ def generate(kind, seed, classify="elsewhere", classes=2):
     return keys
 
 
-def _sites(random, count, classes):
+def _sites(random, count, classes, whole):
     """A rectangle, a disc or a patchy part of a lattice, cut into a zone for each class."""
-    outline, aspect = random.integers(3), random.uniform(1, 3)
+    outline, aspect = random.integers(3) * (not whole), random.uniform(1, 3)
     count *= (1, 1.3, 2)[outline]
     sides = np.sqrt([count * aspect, count / aspect]).astype(int)
     xy = np.indices(sides).reshape(2, -1).T

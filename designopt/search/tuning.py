@@ -39,6 +39,7 @@ class Tuning:
     batches: int = 40  # in a run, each at one temperature
     firm_from: float = 0.85  # progress from which no move may go over the budget
     quench_from: float = 0.97
+    elasticity: float = 1.2  # at most: the per cent of AEER that one per cent of the budget buys
     stiffness: float = 3.0  # the price of money rises by so many per cent for each one overspent
     chase: tuple[float, float] = 0.01, 0.3  # and drifts by this share in a sweep: soft, firm
     shift_favour: float = 3.0  # small shifts of place do most to settle a design
@@ -55,6 +56,7 @@ class Tuning:
     window_sweeps: tuple[int, int] = 20, 80  # before the next window opens
     window_trace: float = 1e4  # a window sees only part of the trace, so its guard is far stricter
     window_cooling: float = 0.5  # a large design has no time to melt and set again
+    window_stiffening: float = 0.5  # times the root of the size, as money unspent is slow to place
     settling_work: float = 9e7  # by which bringing the weights up to date may pass the limit
     rounds: int = 50  # of fresh lanes, in a run
     round_work: tuple[float, float] = 4.5e5, 7e7

@@ -31,8 +31,8 @@ def anneal_in_windows(
     visits = len(start.rows) / max(len(np.unique(start.rows[:, 1])), 1)
     room = int(np.clip(TUNING.window_sites * visits, *TUNING.window_room))
     lanes = min(start.counts.sum() // (2 * room), threads.jobs)
-    if traits.problem.here:
-        lanes = min(lanes, traits.samples)
+    if traits.problem.here:  # a lane has samples of its own, so a window holds one and not two
+        lanes, room = min(lanes, traits.samples), room // 2 + 2
     if traits.tariff.travel:  # tours run through every lane
         lanes = 1
     seeds = random.integers(2**63, size=max(lanes, 1))

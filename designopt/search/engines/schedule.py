@@ -24,12 +24,14 @@ class Schedule:
         priced = math.isfinite(budget) and walker.cost > 0
         if priced:
             through_n = walker.ground.weights[:, -1].sum() / max(walker.freedom, 1) / state.aeer
-            walker.worth = (loss * count + through_n) / walker.cost
+            # Dropping one observation leaves a hole, so it overstates what a smaller design loses.
+            walker.worth = min(loss * count + through_n, TUNING.elasticity) / walker.cost
         # Windows need the price even where all costs the same: it moves observations between them.
         soft = priced and (walker.windowed or walker.cost > budget or not traits.one_price)
         state.price = state.usual_price = walker.worth * soft
         state.target = budget if soft else 0.0
-        state.stiffness = TUNING.stiffness / max(budget, walker.cost) if soft else 0.0
+        stiffness = TUNING.stiffness * (count**0.5 * TUNING.window_stiffening if walker.windowed else 1)
+        state.stiffness = stiffness / max(budget, walker.cost) if soft else 0.0
 
         # The finer the candidates lie between observations, the smaller the last steps that pay.
         cold = float(np.clip(0.03 / (traits.sites.mean() / count) ** 0.75, *TUNING.cold))
@@ -48,7 +50,7 @@ class Schedule:
         firm, over = progress >= TUNING.firm_from or not self.soft, walker.cost > budget
         state.ceiling = budget if firm else math.inf
         # A price that leaps would strip the one window that happens to be open.
-        hard = firm and over and not walker.windowed
+        hard = firm and not (over and walker.windowed)
         state.chase = TUNING.chase[int(hard)] / (len(walker.rows) + 10)
         if self.soft and progress >= TUNING.quench_from and not over:
             state.price = state.usual_price * 1e-3  # money left over is worth next to nothing

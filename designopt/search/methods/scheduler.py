@@ -45,7 +45,7 @@ def sweep_work(session: Session) -> float:
 
 def usual_work(session: Session) -> float:
     """What suits a problem's size, for a search with no time limit."""
-    runs = 6 if session.structure.neighbours(session.leader()[0]) else 2
+    runs = 6 if session.structure.has_choice else 2
     return float(np.clip(runs * TUNING.full_sweeps * sweep_work(session), *TUNING.usual_work))
 
 
@@ -55,8 +55,7 @@ def schedule(stages: Sequence[Stage], session: Session, timer: Timer) -> None:
             _go_through(stage, session, timer, _full_run(session))
             continue
         shortest = TUNING.scout_sweeps * sweep_work(session) + TUNING.run_work
-        has_choice = session.structure.neighbours(session.leader()[0])
-        if has_choice and stage.share * timer.left > 2 * shortest:
+        if session.structure.has_choice and stage.share * timer.left > 2 * shortest:
             _go_through(stage, session, timer, shortest)
 
 

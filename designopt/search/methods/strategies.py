@@ -74,7 +74,7 @@ def reheat(session: Session, work: float) -> Run | None:
 def polish(session: Session, work: float) -> Run | None:
     """Descend from the best design, free of its plan."""
     best = session.best
-    return _from(session, best, 0.0) if best and session.structure.neighbours(best.plan) else None
+    return _from(session, best, 0.0) if best and session.structure.has_choice else None
 
 
 def _from(session: Session, finding: Finding, heat: float, tabu: bool = False) -> Run:

@@ -1,6 +1,6 @@
 """The plans that a problem allows."""
 
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +35,8 @@ class Structure:
         visits = [self._visits(sample) for sample in range(traits.samples)]
         self.reducible = self.panel and all(map(len, visits))
         self.visits = [options if len(options) else np.ones(1, np.int64) for options in visits]
+        self.has_choice = self.counts_occasions or max(map(len, self.visits)) > 1
+        self.neighbours = cache(self._neighbours)
 
     def _visits(self, sample: int) -> Ints:
         """The numbers of visits to a site that are worth telling apart."""
@@ -71,7 +73,7 @@ class Structure:
         whole = (len(set(own[:, 1])) * len(set(own[:, 2])) == len(own) for own in parts)
         return not self.panel or all(whole)
 
-    def neighbours(self, plan: Plan) -> list[Plan]:
+    def _neighbours(self, plan: Plan) -> list[Plan]:
         """Plans that are a stride away, then those a single step away."""
         samples, values = self.traits.samples, (*plan.visits, plan.occasions)
         # What changes: everything, the occasions alone, or one sample's visits.
@@ -89,7 +91,12 @@ class Structure:
     @cached_property
     def guess(self) -> tuple[Plan, Floats]:
         """A first plan and the samples' shares of the budget, at no cost in search."""
-        dates = self.traits.all_dates
+        # Were c to grow in step with spending, these would be the best shares.
+        dates, roots = self.traits.all_dates, np.sqrt(self.traits.ground.weights[:, :-1].sum(axis=0))
+        plan, shares = self.plan(1, 1), (roots + 0.1 * roots.mean()) / (1.1 * roots.sum())
+        small = self.counts(plan, shares).sum() <= TUNING.always_dense
+        if small and self.traits.one_price and not self.has_choice:  # its chain finds them sooner
+            return plan, shares
         fewest, most = (self.plan(count, count).occasions or dates for count in (1, dates))
         visits, occasions, shares = forecast(self.traits, self.visits, np.arange(fewest, most + 1))
         if self.panel and not self.capped:

@@ -70,8 +70,7 @@ def _likely_sites(run: Run, rows: Ints | None) -> list[Ints]:
     if rows is not None and all(map(len, sites := _sites_of(traits, rows))):
         return sites
     counts = np.maximum(traits.counts(run.shares, visits, run.plan.occasions) // visits, 1)
-    pairs = zip(traits.ground.grids, counts, strict=True)
-    return [np.unique(lay_mesh(*pair, traits.problem.here, run.random).sites) for pair in pairs]
+    return [np.unique(lay_mesh(traits, *each, run.random).sites) for each in enumerate(counts)]
 
 
 def _parts(traits: Traits, sites: list[Ints], dates: Mask) -> list[PanelSample]:

@@ -182,9 +182,7 @@ def _ranked_sites(
         size = len(sites) if by_price or scarce else min(wanted, len(sites))
         sites = random.choice(sites, size, replace=False)
         if not thrifty and count > 2:
-            even = random.permutation(
-                np.unique(lay_mesh(grid, count, traits.problem.here, random).sites)
-            )
+            even = random.permutation(np.unique(lay_mesh(traits, sample, count, random).sites))
             sites = np.concatenate([even, sites[~np.isin(sites, even)]])
     keys: list[np.ndarray] = [np.zeros(len(sites))]  # the last decides first
     if by_price:

@@ -38,9 +38,8 @@ def filled(
         each = min(each, len(dates), rules.max_visits[sample])
         grid, wanted = traits.ground.grids[sample], math.ceil(lacking / each)
         # A mesh seldom has just the size asked for, so the next one makes up the difference.
-        mesh = lay_mesh(
-            grid, wanted - np.clip(surplus, -(wanted // 20), wanted // 20), here, random
-        )
+        leeway = wanted // 20
+        mesh = lay_mesh(traits, sample, wanted - np.clip(surplus, -leeway, leeway), random)
         surplus += len(mesh.sites) - wanted
         held = np.unique(own[:, 1]) if each > 1 else own[:0, 1]
         # Some sites will be refused, so as many again come forward.
