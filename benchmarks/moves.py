@@ -1,7 +1,6 @@
 """What a move costs: beside a fresh NumPy solve, on two threads, and with five scenarios."""
 
 import argparse
-import threading
 from functools import partial
 
 import numpy as np
@@ -10,12 +9,12 @@ from threadpoolctl import threadpool_limits
 import designopt
 from benchmarks import measure
 from benchmarks.problems import PROBLEMS, with_scenarios
-from designopt.core.state.ground import lay_ground
-from designopt.search.engines.annealing import cool
 from designopt.search.draft import to_rows
-from designopt.search.engines.schedule import WARM
-from designopt.search.timer import Crew, Timer
+from designopt.search.engines.annealing import cool
 from designopt.search.engines.walker import Start, Walker
+from designopt.search.timer import Clock, Threads, Timer
+from designopt.search.traits import Traits
+from designopt.search.tuning import TUNING
 
 SWAPS = 300
 
@@ -30,9 +29,9 @@ def numpy_swap(problem, rows, matrix, other, swap):
     changed = matrix.copy()
     changed[at] = changed[:, at] = new
     changed[at, at] = 1
-    return problem.weighted_scenarios[0].aeer(
-        np.linalg.solve(changed, np.ones(len(rows))).sum(), *other
-    )
+    size, total = other
+    own = np.linalg.solve(changed, np.ones(len(rows))).sum()
+    return problem.stated.aeer((own, size), total)
 
 
 def swaps(name, result):
@@ -65,13 +64,14 @@ def swaps(name, result):
 
 def moves_a_second(problem, design, threads, seconds):
     """Of dense annealing chains, one on each thread."""
-    ground, start = lay_ground(problem), Start.of(to_rows(problem, design))
-    walkers = [Walker(ground, start.size, seed) for seed in range(threads)]
+    traits = Traits(problem)
+    start = Start.of(to_rows(problem, design), traits.samples)
+    walkers = [Walker(traits, start.counts, seed) for seed in range(threads)]
     for walker in walkers:
-        walker.load(start, Timer(0, False, threading.Event()))
-    with Crew(threads) as crew:
-        tasks = [partial(cool, walker, WARM) for walker in walkers]
-        took, _ = measure.timed(crew.run, tasks, Timer(seconds, True, threading.Event()))
+        walker.load(start, Timer(0))
+    with Threads(threads) as pool:
+        tasks = [partial(cool, walker, TUNING.warm) for walker in walkers]
+        took, _ = measure.timed(pool.run, tasks, Timer(seconds, Clock(wall=True)))
     return sum(walker.state.moves for walker in walkers) / took
 
 
@@ -83,6 +83,18 @@ def rates(name, result, seconds):
     )
     figures = f"{one:,.0f}", f"{two:,.0f}", f"{two / one:.2f}", f"{robust:,.0f}"
     measure.row(name, len(result.design), *figures, f"{one / robust:.2f}")
+
+
+def with_classes(count, each, seconds):
+    """Moves a second, with so many observations of each class on a block of its own."""
+    model = {"space": {"model": "exponential", "range": 8}, "nugget": 0.1}
+    samples = {
+        f"T{at + 1}": {"box": [40 * at, 0, 40 * at + 39, 39], "mean": [at], "n_observations": each}
+        for at in range(count)
+    }
+    keys = {"classify": "here", "sites": {"lattice": [40 * count, 40]}, "correlation": model}
+    problem = designopt.load_problem(keys | samples)
+    return moves_a_second(problem, designopt.solve(problem, time_limit=0.1).design, 1, seconds)
 
 
 def main():
@@ -109,6 +121,9 @@ def main():
         )
         for name, result in results.items():
             rates(name, result, seconds)
+        measure.heading("Moves a second, by classes", "Sample size", "2 classes", "12 classes")
+        for each in 20, 100:
+            measure.row(each, *(f"{with_classes(count, each, seconds):,.0f}" for count in (2, 12)))
 
 
 if __name__ == "__main__":

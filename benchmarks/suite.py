@@ -10,6 +10,7 @@ import designopt
 from benchmarks import measure
 
 LIMITS = {"twins": 0.4, "campaign": 5, "stations": 5, "region": 10, "province": 10, "nation": 60}
+LIMITS |= {"campaign-here": 5, "habitats": 5, "region-here": 10, "landscape": 10}
 USUAL_LIMIT = 1
 LARGE = 1_000_000  # candidates from which each search is a whole process
 

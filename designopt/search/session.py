@@ -17,6 +17,7 @@ from designopt.search.runs.panel import panel_run
 from designopt.search.runs.run import Run
 from designopt.search.timer import Threads, Timer
 from designopt.search.traits import Traits
+from designopt.search.tuning import TUNING
 
 if TYPE_CHECKING:
     from designopt.search.study.shared import Study
@@ -63,10 +64,10 @@ class Session:
             return self.structure.guess
         return best.plan, self.traits.shares_of(best.draft.rows)
 
-    def untried_plan(self, among: int = 1) -> Plan | None:
+    def untried_plan(self) -> Plan | None:
         """The forecast's plan, or a neighbour of one of the best, that no run has had yet."""
         guess = self.structure.guess[0]
-        centres = [finding.plan for finding in self.ranked()[:among]] or [guess]
+        centres = [finding.plan for finding in self.ranked()[: TUNING.contenders]] or [guess]
         near = (plan for centre in centres for plan in self.structure.neighbours(centre))
         return (
             guess

@@ -14,7 +14,8 @@ from platformdirs import user_cache_dir
 def _folder() -> Path:
     # Numba misses a change to a callee in another file, so the folder is named after them all.
     files = sorted(Path(__file__).parents[1].rglob("*.py"))
-    digest = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+    sources = b"".join(file.read_bytes() for file in files)
+    digest = hashlib.sha256(sources + b"checked" * bool(numba.config.BOUNDSCHECK)).hexdigest()
     return Path(numba.config.CACHE_DIR or user_cache_dir("designopt"), digest[:16])
 
 

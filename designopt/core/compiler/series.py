@@ -5,8 +5,9 @@ an array, as an array of structs, and compiled code indexes that through a `Refe
 """
 
 import operator
+from collections import namedtuple
 from collections.abc import Iterable, Iterator
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numba import typeof, types
@@ -22,9 +23,7 @@ Item = TypeVar("Item")
 _NO_MEMORY = np.zeros(0, np.int64)
 
 
-class _Fields(NamedTuple):
-    first: Any  # gives the items' type
-    memory: Ints
+_Fields: Any = namedtuple("_Fields", ["first", "memory"])  # the first item gives the type of all
 
 
 class Series(_Fields, Generic[Item]):
@@ -41,7 +40,7 @@ class Series(_Fields, Generic[Item]):
             _pack(series.memory, index, item)
         return series
 
-    def __getitem__(self, index: Any) -> Item:  # type: ignore[override]
+    def __getitem__(self, index: Any) -> Item:
         return self.items[index]
 
     def __iter__(self) -> Iterator[Item]:

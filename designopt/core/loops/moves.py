@@ -21,10 +21,10 @@ _ANY = -1
 @inner
 def _pick(chain: Chain, sample: int) -> int:
     """A new observation in play, of one sample or `_ANY`; NOBODY if none turns up."""
-    window, state = chain.window, chain.state
+    window, state, old = chain.window, chain.state, len(chain.ground.existing)
     for _ in range(8):
         if sample == _ANY and not window.room:
-            number = below(state, chain.ledger.total.used)
+            number = old + below(state, chain.ledger.total.used - old)
         else:
             own = sample
             if sample == _ANY:
@@ -32,7 +32,7 @@ def _pick(chain: Chain, sample: int) -> int:
                 own = window.first if below(state, both) < first else window.second
             block = chain.blocks[own]
             number = block.member[below(state, block.count.held)] if block.count.held else NOBODY
-        if number >= len(chain.ground.existing) and chain.ledger.sample[number] != NOBODY:
+        if number >= old and chain.ledger.sample[number] != NOBODY:
             return number
     return NOBODY
 

@@ -30,7 +30,9 @@ class Schedule:
         soft = priced and (walker.windowed or walker.cost > budget or not traits.one_price)
         state.price = state.usual_price = walker.worth * soft
         state.target = budget if soft else 0.0
-        stiffness = TUNING.stiffness * (count**0.5 * TUNING.window_stiffening if walker.windowed else 1)
+        stiffness = TUNING.stiffness * (
+            count**0.5 * TUNING.window_stiffening if walker.windowed else 1
+        )
         state.stiffness = stiffness / max(budget, walker.cost) if soft else 0.0
 
         # The finer the candidates lie between observations, the smaller the last steps that pay.

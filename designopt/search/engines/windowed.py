@@ -38,7 +38,9 @@ class WindowWalker(Walker):
         self.span = float(np.ptp(ground.times))
         # Only a term that fades in both space and time tells how to trade one for the other.
         fading = reaches[np.isfinite(reaches).all(axis=1) & reaches.all(axis=1)]
-        self.reach, self.memory = fading.max(axis=0) if len(fading) else (sides, self.span or 1)
+        self.reach, self.memory = map(
+            float, fading.max(axis=0) if len(fading) else (sides, self.span or 1)
+        )
         self.window.widest = sides + self.span * self.reach / self.memory
 
     def start(self, start: Start, timer: Timer) -> None:

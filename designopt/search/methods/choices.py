@@ -76,7 +76,7 @@ class Chooser:
         session = self.session
         # The sampler can overlook the plans next to the best ones.
         exploring = len(self.spent) < _OPENINGS or session.random.random() < _EXPLORE
-        while exploring and (plan := session.untried_plan(among=_OPENINGS)):
+        while exploring and (plan := session.untried_plan()):
             session.tried.add(plan)
             if attempt := self._claim(_params_of(plan)):
                 return attempt

@@ -12,7 +12,7 @@ Strategy = Callable[[Session, float], Run | None]
 
 
 def scout(session: Session, work: float) -> Run | None:
-    """Anneal under a plan that has not been tried, next to the best one."""
+    """Anneal under a plan that has not been tried, next to one of the best."""
     plan = session.untried_plan()
     return session.run(plan, TUNING.hot) if plan else None
 
@@ -33,7 +33,7 @@ def greedily(session: Session, work: float) -> Run | None:
 
 def rival(session: Session, work: float) -> Run | None:
     """Anneal under one of the next best plans, which luck alone may have put behind."""
-    others = session.ranked()[1:4]
+    others = session.ranked()[1 : TUNING.contenders]
     if not others:
         return None
     return session.run(others[session.random.integers(len(others))].plan, TUNING.hot, tabu=True)

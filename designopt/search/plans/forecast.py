@@ -64,7 +64,9 @@ def _allocate(losses: Floats) -> tuple[Floats, float]:
     """The shares at which money is worth as much to every sample, and their total loss."""
     spends = np.log(_SPENDS)
     worth = -np.diff(losses, axis=0) / np.diff(_SPENDS)[:, None]
-    worth = np.log(np.sort(np.maximum(worth, 1e-300), axis=0)[::-1])  # sorted, to smooth out ripples
+    worth = np.log(
+        np.sort(np.maximum(worth, 1e-300), axis=0)[::-1]
+    )  # sorted, to smooth out ripples
     prices, middles = np.unique(worth), (spends[1:] + spends[:-1]) / 2
     demands = np.exp([np.interp(-prices, -own, middles) for own in worth.T])
     price = np.interp(0, -np.log(demands.sum(axis=0)), prices)
@@ -153,7 +155,9 @@ def _along(
 
 def _neighbours(factor: Factor, extent: _Extent) -> tuple[Floats, Floats, float]:
     """Counts and their variances, for cases elsewhere."""
-    edge = np.append(0, np.geomspace(0.05, (extent.dimensions**2 * extent.count) ** (1 / extent.dimensions), 35))  # gaps along the length
+    edge = np.append(
+        0, np.geomspace(0.05, (extent.dimensions**2 * extent.count) ** (1 / extent.dimensions), 35)
+    )  # gaps along the length
     gaps = extent.length / np.maximum(edge, 1e-9)
     if extent.dimensions == 1:
         crowd = np.maximum(1 + 2 * factor(np.outer(gaps, _RINGS)) @ _WIDTHS, 1)

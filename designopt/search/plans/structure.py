@@ -92,7 +92,10 @@ class Structure:
     def guess(self) -> tuple[Plan, Floats]:
         """A first plan and the samples' shares of the budget, at no cost in search."""
         # Were c to grow in step with spending, these would be the best shares.
-        dates, roots = self.traits.all_dates, np.sqrt(self.traits.ground.weights[:, :-1].sum(axis=0))
+        dates, roots = (
+            self.traits.all_dates,
+            np.sqrt(self.traits.ground.weights[:, :-1].sum(axis=0)),
+        )
         plan, shares = self.plan(1, 1), (roots + 0.1 * roots.mean()) / (1.1 * roots.sum())
         small = self.counts(plan, shares).sum() <= TUNING.always_dense
         if small and self.traits.one_price and not self.has_choice:  # its chain finds them sooner

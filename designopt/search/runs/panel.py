@@ -38,10 +38,12 @@ def panel_run(run: Run, timer: Timer, reducible: bool) -> Draft | None:
 
 def reduced_panel(run: Run, timer: Timer) -> Draft | None:
     """Settle the sites roughly, then the dates for those sites, then the sites for good."""
-    traits, visits, rows = run.traits, np.array(run.plan.visits), None
+    traits, visits = run.traits, np.array(run.plan.visits)
+    rows: Ints | None = None
     dates = draw_dates(traits, visits, run.plan.occasions, run.random)
     if run.warm is not None:
-        rows = run.warm[np.sort(np.unique(run.warm[:, 1], return_index=True)[1])] * [1, 1, 0]
+        rows = run.warm[np.sort(np.unique(run.warm[:, 1], return_index=True)[1])]
+        rows[:, 2] = 0
         if np.array_equal((earlier := dates_of(traits, run.warm)).sum(axis=1), visits):
             dates = earlier
     sites, drafts = _likely_sites(run, rows), []
