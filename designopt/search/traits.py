@@ -108,7 +108,7 @@ class Traits:
         if math.isinf(budget):
             return admitted + np.zeros(np.shape(visits))
         money = np.maximum(budget - occasions * self.tariff.occasion.mean(), 1e-100)
-        price = self.observation_price + self.site_price / visits + 1e-100
+        price = self.observation_price + self.site_price / np.asarray(visits) + 1e-100
         if self.tariff.travel:  # n stops in all cost about fare * sqrt(n), so n solves a quadratic
             area = max(len(grid.sites) * grid.cell**2 for grid in self.ground.grids)
             fare = _TOUR * self.tariff.travel * np.sqrt(occasions * area)
@@ -128,8 +128,8 @@ class Traits:
         """About each sample's share of what a design spends on observations and sites."""
         counts, sites = tally(rows, self.samples)
         spent = counts * self.observation_price + sites * self.site_price
-        spent = (spent if spent.any() and math.isfinite(self.rules.budget) else counts) + 1e-100
-        return spent / spent.sum()
+        shares = (spent if spent.any() and math.isfinite(self.rules.budget) else counts) + 1e-100
+        return shares / shares.sum()
 
     # Work
 

@@ -23,10 +23,11 @@ Item = TypeVar("Item")
 _NO_MEMORY = np.zeros(0, np.int64)
 
 
-_Fields: Any = namedtuple("_Fields", ["first", "memory"])  # the first item gives the type of all
+_Fields = namedtuple("_Fields", ["first", "memory"])  # the first item gives the type of all
+_Tuple: Any = _Fields  # only Numba reads a series as this tuple
 
 
-class Series(_Fields, Generic[Item]):
+class Series(_Tuple, Generic[Item]):
     """Python reads it as a sequence of the items, which must all have one Numba type."""
 
     items: list[Item]  # they own the arrays that `memory` points to

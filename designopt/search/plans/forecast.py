@@ -36,7 +36,7 @@ class _Extent(NamedTuple):
     """Of a sample's sites, or its times."""
 
     dimensions: int
-    count: int
+    size: int
     length: float  # half the perimeter of an area
     volume: float
 
@@ -91,7 +91,7 @@ def _losses(traits: Traits, options: Ints, occasions: Ints) -> Floats:
 
     # The part of N is split between the samples as if they were of a size.
     losses = ground.weights[:, -1].sum() / (traits.samples**2 * sites * visits)
-    for sample in np.flatnonzero(traits.dates):
+    for sample in np.flatnonzero(traits.dates).tolist():
         extents = _area(traits, sample), _period(traits, sample)
         shape = [each[..., sample] for each in (sites, visits, dates)]
         for at, scenario in enumerate(traits.problem.weighted_scenarios):
@@ -146,7 +146,7 @@ def _along(
     factor: Factor | None, here: bool, extent: _Extent, counts: list[Floats]
 ) -> tuple[list[Floats], float]:
     """A factor's variance for each array of counts, and the part of it that the cases share."""
-    if factor is None or extent.count == 1:
+    if factor is None or extent.size == 1:
         return [np.ones_like(count) for count in counts], float(here)
     known, variances, base = (_cells if here else _neighbours)(factor, extent)
     known, variances = np.log(known), np.log(np.maximum(variances, 1e-300))
@@ -156,7 +156,7 @@ def _along(
 def _neighbours(factor: Factor, extent: _Extent) -> tuple[Floats, Floats, float]:
     """Counts and their variances, for cases elsewhere."""
     edge = np.append(
-        0, np.geomspace(0.05, (extent.dimensions**2 * extent.count) ** (1 / extent.dimensions), 35)
+        0, np.geomspace(0.05, (extent.dimensions**2 * extent.size) ** (1 / extent.dimensions), 35)
     )  # gaps along the length
     gaps = extent.length / np.maximum(edge, 1e-9)
     if extent.dimensions == 1:
@@ -169,7 +169,7 @@ def _neighbours(factor: Factor, extent: _Extent) -> tuple[Floats, Floats, float]
 
 def _cells(factor: Factor, extent: _Extent) -> tuple[Floats, Floats, float]:
     """Counts, their variances, and the cases' mean correlation, for cases here."""
-    counts = np.geomspace(1, extent.count, 36)
+    counts = np.geomspace(1, extent.size, 36)
     cell = extent.volume / counts
     diameter = cell if extent.dimensions == 1 else 2 * np.sqrt(cell / np.pi / factor.ratio)
     lags, outward = np.outer(diameter, _LAGS), _LAGS ** (extent.dimensions - 1)

@@ -1,7 +1,7 @@
 """The least design that keeps every count."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,9 +20,9 @@ _CHUNK = 256
 class Counts(NamedTuple):
     """Of one sample, or arrays of them."""
 
-    observations: Ints
-    sites: Ints
-    times: Ints
+    observations: Any
+    sites: Any
+    times: Any
 
 
 def _ceiling(count: ArrayLike, size: ArrayLike) -> Ints:
