@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from designopt.assess.classifier import Classifier
-    from designopt.assess.errors.simulation import simulate
     from designopt.assess.evaluation import Evaluation, evaluate
     from designopt.assess.floor.spending import aeer_floor
+    from designopt.assess.simulation.summary import simulate
     from designopt.comparison.budgets import frontier
     from designopt.comparison.comparing import compare
     from designopt.files.designs import design_table, read_design, write_design
@@ -57,7 +57,7 @@ _HOMES = {
     "save_chart": "report.charts",
     "write_report": "report.page",
     "aeer_floor": "assess.floor.spending",
-    "simulate": "assess.errors.simulation",
+    "simulate": "assess.simulation.summary",
     "evaluate": "assess.evaluation",
     "Evaluation": "assess.evaluation",
     "train": "files.mapping.training",

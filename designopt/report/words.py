@@ -27,7 +27,7 @@ from designopt.report.text import (
 )
 
 if TYPE_CHECKING:
-    from designopt.assess.errors.simulation import Simulation
+    from designopt.assess.simulation.summary import Simulation
 
 _MISLEADING = 1.5  # a regret this many times AEER is worth a warning
 _PAIRS = 8  # the most confused ones that are named

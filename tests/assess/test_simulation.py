@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from designopt import Correlation, Design, DesignoptError, Factor, Scenario, simulate
-from designopt.assess.errors import campaigns
+from designopt.assess.simulation import campaigns
 from tests.assess.builders import LASTING, MODEL, ROWS, design, problem, spread_design, strips
 
 SMOOTH = Correlation(Factor("gaussian", 4), MODEL.time, 0.05, 0.2)

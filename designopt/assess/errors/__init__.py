@@ -1,1 +1,1 @@
-"""Error rates, by formula and by simulation."""
+"""Error rates, by formula and by quadrature."""

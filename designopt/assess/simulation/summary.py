@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from designopt.assess.errors.campaigns import Campaigns, Outcomes
 from designopt.assess.evaluation import Evaluation, evaluate
+from designopt.assess.simulation.campaigns import Campaigns, Outcomes
 from designopt.model.arrays import Floats
 from designopt.model.design import Design
 from designopt.model.errors import require

@@ -1,0 +1,1 @@
+"""Replay a campaign many times, to check the formulas."""
