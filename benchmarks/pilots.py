@@ -46,7 +46,7 @@ TERMS = {
     "nested": (plus(exponential(1.5, 0.05), 0.35, space=20), 800, 1, SHARED),
     "date_effect": (replace(STATIONS, date_effect=0.25), 12, 30, SHARED),
     "cycle": (plus(STATIONS, 0.25, period=13), 5, 70, SHARED),
-    "pattern": (plus(STATIONS, 0.35, space=25), 40, 8, SHARED),
+    "pattern": (plus(STATIONS, 0.35, space=25), 25, 24, SHARED),
 }
 
 

@@ -77,15 +77,9 @@ def fit(
     own_sites = not (sites or stations or classes)
     if out is not None:
         _check_out(out, own_sites, pilot, overwrite)
-    options: dict[str, Any] = {
-        "log": log,
-        "spacing": spacing,
-        "crs": crs,
-        "classify": classify,
-        "model": model,
-    }
-    options |= {"shared": shared, "anisotropy": anisotropy, "terms": terms, "method": method}
-    options["hold"] = _held(hold or [])
+    options: dict[str, Any] = {"log": log, "spacing": spacing, "crs": crs, "classify": classify}
+    options |= {"model": model, "shared": shared, "anisotropy": anisotropy, "method": method}
+    options |= {"terms": terms, "hold": _held(hold or [])}
     if classes and features:
         require(
             not (pilot or label or time or sites or stations or x or y),

@@ -18,6 +18,7 @@ from designopt.fit.pilot import Pilot
 from designopt.fit.result import Fit
 from designopt.fit.uncertainty import interval, scenarios
 from designopt.model.arrays import Floats, Ints
+from designopt.model.classes import Classes, as_rows
 from designopt.model.design import sample_key
 from designopt.model.errors import require
 from designopt.model.limits import MAX_FEATURES, check_limit
@@ -89,6 +90,8 @@ def fit(
         aic=_aic(fits),
         assumptions=checks,
     )
+    if not found.binary:  # refuses equal means, as a problem would
+        Classes(as_rows(found.class_means), as_rows(found.covariance), tuple(weights))
     return replace(found, notes=tuple(notes_on(found, fits, census or pilot, options.shared)))
 
 

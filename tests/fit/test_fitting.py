@@ -247,6 +247,13 @@ def test_the_features_units_and_mixtures_do_not_change_the_correlation():
     assert other.delta == pytest.approx(plain.delta, rel=1e-3)
 
 
+def test_two_classes_with_one_mean_are_refused():
+    pilot = several([12, 12, 12])
+    values = np.concatenate([pilot.values[:24], pilot.values[:12]])
+    with pytest.raises(DesignoptError, match="T1 and T3 have the same mean"):
+        fitted(replace(pilot, values=values), classify="here")
+
+
 def test_more_features_than_the_pilot_supports_give_a_shrunk_covariance():
     pilot = several([6, 6, 6], features=20)
     found = fitted(pilot, classify="here")

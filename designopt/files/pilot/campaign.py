@@ -25,9 +25,7 @@ def campaign(times: Floats, kind: TimeKind, models: Sequence[Correlation]) -> Ca
     """In whole numbers of the pilot's usual step, and of its cycles."""
     times = np.unique(times)
     count, gap = min(len(times), _TIMES), float(np.median(np.diff(times)))
-    gap = {"number": float(f"{gap:.6g}"), "date": max(round(gap), 1)}.get(kind) or max(
-        round(gap * 1440), 1
-    ) / 1440
+    gap = _whole_units(gap, kind)
     reach = max(model.time.range for model in models if model.time)
     span = min(np.ptp(times), _RANGES_IN_A_CAMPAIGN * reach)
     step = gap * max(round(span / count / gap), 1)
@@ -45,6 +43,14 @@ def campaign(times: Floats, kind: TimeKind, models: Sequence[Correlation]) -> Ca
     stated = f"{round(step * 1440)} minutes" if kind == "datetime" else float(f"{step:.12g}")
     keys = {"start": moment(1), "step": stated, "count": count}
     return Campaign(keys, [moment(1), moment(count)] if periods else None)
+
+
+def _whole_units(gap: float, kind: TimeKind) -> float:
+    """In days for dates, and in minutes for times of day."""
+    if kind == "number":
+        return float(f"{gap:.6g}")
+    parts = 1 if kind == "date" else 1440
+    return max(round(gap * parts), 1) / parts
 
 
 def _over_cycles(periods: list[float], gap: float, span: float, count: int) -> tuple[float, int]:

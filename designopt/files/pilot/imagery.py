@@ -1,9 +1,12 @@
 """A survey with no fieldwork: an image's values at the cells of an old class map."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from designopt.files.gis.imagery import band_names, values_at
 from designopt.files.gis.rasters import Raster, open_raster
@@ -12,7 +15,7 @@ from designopt.files.pilot.sites import LabelledSites
 from designopt.files.pilot.survey import Survey
 from designopt.files.tables.table import find_column, listing
 from designopt.fit.pilot import Pilot
-from designopt.model.arrays import Floats, Ints, Mask
+from designopt.model.arrays import Floats, Ints
 from designopt.model.errors import DesignoptError, require
 
 _CENSUS = 400_000  # cells of all classes together, for the means and the covariance
@@ -28,7 +31,7 @@ def survey_of_image(
     classes = legend.classes(candidates.labels).astype(np.int8)[candidates.label]
     random, frame = np.random.default_rng(0), candidates.sites.frame
     most = _CENSUS if len(classes) <= _CENSUS else _CENSUS // len(legend)
-    cells = np.concatenate([_some(classes == i, most, random) for i in range(len(legend))])
+    cells = _some_of_each(classes, most, random)
     xy = candidates.sites.xy[cells]
     with open_raster(image, "--crs", crs if frame.crs is None else None) as raster:
         features = _bands(raster, bands)
@@ -40,18 +43,10 @@ def survey_of_image(
         "and that each states its own CRS",
     )
     values = _logs(values[seen], features, image) if log else values[seen]
-    census = Pilot(
-        values,
-        classes[cells[seen]].astype(int),
-        xy[seen],
-        np.zeros(len(values)),
-        frame,
-        len(legend),
-    )
+    sample, times = classes[cells[seen]].astype(int), np.zeros(len(values))
+    census = Pilot(values, sample, xy[seen], times, frame, len(legend))
     size = int(np.clip(_PILOT // len(legend), _LEAST_OF_A_CLASS, _MOST_OF_A_CLASS))
-    pilot = census.take(
-        np.concatenate([_some(census.sample == i, size, random) for i in range(len(legend))])
-    )
+    pilot = census.take(_some_of_each(sample, size, random))
     notes = []
     if (gap := 1 - seen.mean()) > _NOTABLE_GAP:
         notes.append(
@@ -63,23 +58,16 @@ def survey_of_image(
             f"{Path(candidates.source).name} states no CRS, so its x and y are taken as plain; GPS "
             "files need --crs."
         )
-    survey = Survey(
-        pilot,
-        str(image),
-        tuple(features),
-        log,
-        legend,
-        candidates,
-        False,
-        notes=tuple(notes),
-        census=census,
+    survey = Survey(pilot, str(image), tuple(features), log, legend, candidates, own_sites=False)
+    return replace(survey, notes=tuple(notes), census=census).without_lone_sites()
+
+
+def _some_of_each(classes: NDArray[Any], size: int, random: np.random.Generator) -> Ints:
+    """The rows of at most `size` random members of each class."""
+    members = (np.flatnonzero(classes == index) for index in range(classes.max() + 1))
+    return np.concatenate(
+        [np.sort(random.choice(own, min(size, len(own)), False)) for own in members]
     )
-    return survey.without_lone_sites()
-
-
-def _some(among: Mask, size: int, random: np.random.Generator) -> Ints:
-    rows = np.flatnonzero(among)
-    return rows if len(rows) <= size else np.sort(random.choice(rows, size, replace=False))
 
 
 def _bands(raster: Raster, wanted: Sequence[str]) -> dict[str, int]:

@@ -95,25 +95,13 @@ def _read_records(source: Any, columns: Columns, crs: str | None, stations: Any)
     """Records with a column for each station, or else with a column that names each row's."""
     places = _read_places(stations, "the stations", columns, crs)
     table = read_table(source, *columns.when or columns.required, label="the pilot")
-    codes = {
-        header: {cell_key(cell): row for row, cell in enumerate(places.table.text(header))}
-        for header in places.table.headers
-        if header and header != places.table.find(columns.label)
-    }
-    codes = {header: own for header, own in codes.items() if len(own) == len(places.table)}
-    headers = [
-        header for header in table.headers if header and header != table.find(columns.time or "")
-    ]
-    wide = max(
-        (
-            {name: own[cell_key(name)] for name in headers if cell_key(name) in own}
-            for own in codes.values()
-        ),
-        key=len,
-        default={},
+    codes, timing = _codes(places.table, columns.label), list(map(table.find, columns.when))
+    headers = [header for header in table.headers if header and header not in timing]
+    matches = (
+        {h: own[cell_key(h)] for h in headers if cell_key(h) in own} for own in codes.values()
     )
     notes = []
-    if len(wide) > 1:
+    if len(wide := max(matches, key=len, default={})) > 1:
         require(
             len(columns.values) <= 1,
             f"{table.label} has a column for each station, and so one value; give --value once",
@@ -123,7 +111,7 @@ def _read_records(source: Any, columns: Columns, crs: str | None, stations: Any)
         station = np.repeat(list(wide.values()), len(table))
         if others := [name for name in headers if name not in wide]:
             notes.append(f"These columns name no station, and are left out: {listing(others)}.")
-        table = _only(table, columns.when).take(np.tile(np.arange(len(table)), len(wide)))
+        table = _only(table, timing).take(np.tile(np.arange(len(table)), len(wide)))
     else:
         station = _stations_of(table, places.table, codes)
         features, values = _values(table, columns)
@@ -132,11 +120,19 @@ def _read_records(source: Any, columns: Columns, crs: str | None, stations: Any)
     return replace(found, notes=tuple(notes))
 
 
-def _only(table: Table, columns: Sequence[str]) -> Table:
-    kept = [table.headers.index(table.find(name) or name) for name in columns]
-    return replace(
-        table, headers=[table.headers[i] for i in kept], columns=[table.columns[i] for i in kept]
-    )
+def _codes(stations: Table, label: str) -> dict[str, dict[Any, int]]:
+    """Each column that tells all the stations apart, with the row of each of its cells."""
+    codes = {
+        header: {cell_key(cell): row for row, cell in enumerate(stations.text(header))}
+        for header in stations.headers
+        if header and header != stations.find(label)
+    }
+    return {header: rows for header, rows in codes.items() if len(rows) == len(stations)}
+
+
+def _only(table: Table, headers: list[Any]) -> Table:
+    columns = [table.columns[table.headers.index(header)] for header in headers]
+    return replace(table, headers=headers, columns=columns)
 
 
 def _stations_of(records: Table, stations: Table, codes: dict[str, dict[Any, int]]) -> Ints:

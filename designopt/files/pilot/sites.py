@@ -44,12 +44,8 @@ def read_sites(
     """Read a table, layer or raster. `crs` is for one that does not state its own."""
     source = Path(source) if isinstance(source, str) else source
     require(spacing is None or 0 < spacing < np.inf, f"--spacing must be above 0, not {spacing}")
-    keys: dict[str, Any] = {
-        "file": source,
-        "crs": _crs_to_state(source, crs),
-        "spacing": spacing,
-    } | coordinates
-    keys = {key: value for key, value in keys.items() if value is not None}
+    given = {"file": source, "crs": _crs_to_state(source, crs), "spacing": spacing} | coordinates
+    keys: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
     try:
         candidates = read_candidates(SitesKeys.model_construct(**keys), [column])
         table = candidates.attributes("--sites")
@@ -57,7 +53,7 @@ def read_sites(
             raise no_column(table.label, table.headers, column)
         labels, which = np.unique(table.text(header), return_inverse=True)
         label = candidates.by_site("--label", which)
-    except DesignoptError as error:
+    except DesignoptError as error:  # the reader's advice names keys that here are options
         message = str(error).replace("sites.crs", "--crs").replace("sites.spacing", "--spacing")
         raise DesignoptError(message) from None
     titles = {}

@@ -110,22 +110,15 @@ class Selection:
             "pattern": timed,
             "weather": timed,
         }
-        for term in possible:
-            if (
-                possible[term]
-                and term not in family.terms
-                and (term in LASTING or not lasting_only)
-            ):
+        for term in LASTING if lasting_only else possible:
+            if possible.get(term) and term not in family.terms:
                 yield term, family.plus(term), 1
         if timed and (cycle := next((own for own in CYCLES if own not in family.terms), None)):
             periods = {own: family.periods[own] for own in CYCLES if own in family.terms}
             for length, rivals in likely_periods(pilot, list(periods.values()), self.dated):
-                held = {**family.held, f"{cycle}.period": length} if rivals == 1 else family.held
-                yield (
-                    cycle,
-                    family.plus(cycle, periods=periods | {cycle: length}, held=held),
-                    rivals,
-                )
+                known = {f"{cycle}.period": length} if rivals == 1 else {}
+                changes = {"periods": periods | {cycle: length}, "held": {**family.held, **known}}
+                yield cycle, family.plus(cycle, **changes), rivals
 
     def _with(self, peak: Peak, term: str, family: Family, lasting_only: bool) -> Peak:
         surface, at = peak.carry(family)
