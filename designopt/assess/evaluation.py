@@ -14,7 +14,7 @@ from designopt.assess.fieldwork.routes import Route, route, trace_routes
 from designopt.assess.fieldwork.rules import broken_rules
 from designopt.assess.fieldwork.spending import itemise
 from designopt.assess.fieldwork.visits import distinct_places
-from designopt.assess.forecast import ERRORS, PRECISIONS, Forecast, Observed
+from designopt.assess.figures import ERRORS, PRECISIONS, Observed, ScenarioFigures
 from designopt.model.arrays import Floats
 from designopt.model.design import Design
 from designopt.model.errors import require
@@ -67,7 +67,7 @@ class Evaluation:
         return samples
 
     @cached_property
-    def scenarios(self) -> list[Forecast]:
+    def scenarios(self) -> list[ScenarioFigures]:
         """Each scenario's own figures; a problem with no scenarios has one."""
         problem = self.problem
         models = [list(enumerate(case.correlations)) for case in problem.weighted_scenarios]
@@ -76,7 +76,7 @@ class Evaluation:
             (k, model): Observed(problem, k, self.training[k], model) for k, model in distinct
         }
         return [
-            Forecast(problem, index, tuple(observed[key] for key in keys), plain=False)
+            ScenarioFigures(problem, index, tuple(observed[key] for key in keys), plain=False)
             for index, keys in enumerate(models)
         ]
 

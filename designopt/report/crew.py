@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from designopt.assess.evaluation import Evaluation
-from designopt.assess.forecast import ERRORS, PRECISIONS
+from designopt.assess.figures import ERRORS, PRECISIONS
 from designopt.files.exports.layers import Layers, Row, Tour, Waypoint, rows
 from designopt.files.exports.sheets import FieldSheets
 from designopt.report.text import travelled, when

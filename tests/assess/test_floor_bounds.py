@@ -12,7 +12,7 @@ from designopt.assess.floor.here.lags import lags_among
 from designopt.assess.floor.here.power import Power
 from designopt.assess.floor.here.scales import scales_of
 from designopt.assess.floor.mixtures import gaussians
-from designopt.assess.floor.support import Counts, Support
+from designopt.assess.floor.support import Support, Tally
 from designopt.assess.floor.variance import VarianceBound
 from designopt.model.cases import Cases
 from designopt.model.correlation import distances
@@ -58,11 +58,11 @@ def shares_of_greedy_designs(random, layout, here):
         count = min(random.choice([4, 20, 60]), len(site))
         order = list(set(greedy_order(model, points[site], times[time], cases, count)))
         site, time = site[order], time[order]
-        counts = Counts(len(set(site)), len(set(time)), len(site))
-        bound = VarianceBound(model, *supports, Counts(0, 0, 0), counts, Allowance(0.3))
+        counts = Tally(len(set(site)), len(set(time)), len(site))
+        bound = VarianceBound(model, *supports, Tally(0, 0, 0), counts, Allowance(0.3))
         bound.aim(counts, Allowance(0.3))
         truth = variances(model, points[site], times[time], cases)(slice(None))
-        yield bound(Counts(*np.array(counts, float)[:, None]))[0] / truth
+        yield bound(Tally(*np.array(counts, float)[:, None]))[0] / truth
 
 
 @pytest.mark.parametrize("here", [True, False])

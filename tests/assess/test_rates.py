@@ -9,7 +9,7 @@ from scipy.stats import norm
 from designopt import Correlation, Scenario, evaluate
 from designopt.assess.errors import exact
 from designopt.assess.errors.rates import Effort, bayes_error
-from designopt.assess.errors.scatter import Scatter
+from designopt.assess.errors.scatter import Wishart
 from designopt.model.classes import Classes, as_rows
 from tests.assess.builders import MODEL, spread_design, strips
 
@@ -66,6 +66,6 @@ def test_fewer_observations_than_features_are_still_scored():
 @pytest.mark.parametrize("freedom", [0.6, 2, 2.5, 40])
 def test_scatter_matrices_have_their_mean_and_variance_at_any_freedom(freedom):
     root = np.tril(np.arange(1.0, 17).reshape(4, 4))
-    drawn = Scatter(3, freedom).draw(40_000, root, np.random.default_rng(0))
+    drawn = Wishart(3, freedom).draw(40_000, root, np.random.default_rng(0))
     assert drawn.mean(axis=0) == pytest.approx(3 * root @ root.T, rel=0.06)
     assert drawn[:, 0, 0].var() == pytest.approx(2 * 9 / freedom, rel=0.1)

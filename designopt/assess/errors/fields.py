@@ -16,7 +16,7 @@ def some_cases(cases: Cases, most: int, random: np.random.Generator) -> tuple[Fl
     return cases.points[site], cases.times[time]
 
 
-class Field:
+class RandomField:
     """Drawn at the observations, and given those at the `scored` cases and as the mean of all.
 
     Values are taken about that mean, in units of the cases' expected spread. Those at the cases

@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from designopt.assess.errors import exact
-from designopt.assess.errors.cloud import Cloud, losses
-from designopt.assess.errors.scatter import Scatter
+from designopt.assess.errors.quadrature import Quadrature, losses
+from designopt.assess.errors.scatter import Wishart
 from designopt.assess.estimates import Rule, Summary, estimate, linear_rule, pool
 from designopt.model.arrays import Floats
 from designopt.model.boundary import in_own_span
@@ -54,7 +54,7 @@ class Estimates(NamedTuple):
 
     size: float  # effective: the mean's covariance is the features' over this
     observations: int
-    scatter: Scatter
+    scatter: Wishart
 
 
 class Errors(NamedTuple):
@@ -70,9 +70,11 @@ def bayes_error(classes: Classes, effort: Effort) -> Rate:
     priors = np.array(classes.priors)
     if len(priors) == 2:
         return Rate(np.array([exact.bayes_error(classes.distances[0, 1], classes.priors[0])]))
-    cloud = Cloud(in_own_span(classes.whitened), priors, int(effort.share * _BAYES_POINTS))
+    quadrature = Quadrature(
+        in_own_span(classes.whitened), priors, int(effort.share * _BAYES_POINTS)
+    )
     random = np.random.default_rng([0, effort.seed])
-    outvoted = (np.sort(cloud.draw(random)[1])[:, :-1] for _ in range(_REPEATS))
+    outvoted = (np.sort(quadrature.draw(random)[1])[:, :-1] for _ in range(_REPEATS))
     return Rate(np.array([shares.sum() for shares in outvoted]))
 
 
@@ -86,11 +88,11 @@ def trained_errors(
     count, features = classes.whitened.shape
     rules = int(effort.share * min(_SCATTER_ENTRIES / (count * features**2), _MOST_RULES))
     rules = max(rules, round(effort.share * _FEWEST_RULES), 1)
-    cloud = Cloud(classes.whitened, priors, int(effort.share * _REGRET_POINTS))
-    each = min(int(effort.share * _DECISIONS) // rules, len(cloud))
+    quadrature = Quadrature(classes.whitened, priors, int(effort.share * _REGRET_POINTS))
+    each = min(int(effort.share * _DECISIONS) // rules, len(quadrature))
     regrets, mistakes = [], np.zeros((count, count))
     for _ in range(_REPEATS):
-        points, shares = cloud.draw(random)
+        points, shares = quadrature.draw(random)
         asked = np.resize(random.permutation(len(points)), (rules, each))
         rule = _draw_rules(classes, samples, here, rules, random)
         chosen = rule.scores((points @ classes.root.T)[asked]).argmax(axis=-1)

@@ -13,7 +13,7 @@ from designopt.model.problem import Training
 _MOST_FREEDOM = 1e6
 
 
-class Scatter(NamedTuple):
+class Wishart(NamedTuple):
     """A Wishart law, whose mean is `total` times the covariance of the features."""
 
     total: float
@@ -34,14 +34,14 @@ class Scatter(NamedTuple):
         return factor @ factor.mT * (self.total / (self.freedom or 1.0))
 
 
-def whitened_scatter(count: int) -> Scatter:
+def whitened_scatter(count: int) -> Wishart:
     """The exact law for whitened residuals, as the paper takes them."""
-    return Scatter(count - 1, count - 1)
+    return Wishart(count - 1, count - 1)
 
 
 def plain_scatter(
     correlation: Correlation, training: Training, cases: Cases | None, spread: float, most: int
-) -> Scatter:
+) -> Wishart:
     """For plain residuals: the law with the right mean, and the right variance about the cases'.
 
     `spread` is that of `Information`. The variance is a sum of squared correlations over pairs,
@@ -49,7 +49,7 @@ def plain_scatter(
     """
     count, random = len(training.times), np.random.default_rng(0)
     if count == 1:
-        return Scatter(0.0, 0.0)
+        return Wishart(0.0, 0.0)
     scored = None if cases is None else some_cases(cases, most, random)
     rows = random.choice(count, min(count, most), replace=False)
     seen, share = (training.points[rows], training.times[rows]), count / (count - 1)
@@ -60,7 +60,7 @@ def plain_scatter(
         variance = max(variance, correlation.nugget**2 / (count - 1))
         variance /= (1 - cases.mean(correlation)) ** 2
     freedom = spread**2 / max(variance, spread**2 / _MOST_FREEDOM)
-    return Scatter(spread * (count - 1), max(freedom, 1.0))  # no sum of squares has fewer
+    return Wishart(spread * (count - 1), max(freedom, 1.0))  # no sum of squares has fewer
 
 
 def _centred(block: Floats) -> Floats:

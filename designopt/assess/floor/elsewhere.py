@@ -9,7 +9,7 @@ from designopt.assess.floor import balls
 from designopt.assess.floor.allowance import Allowance
 from designopt.assess.floor.axis import Axis
 from designopt.assess.floor.mixtures import gaussians
-from designopt.assess.floor.support import Counts, Support
+from designopt.assess.floor.support import Support, Tally
 from designopt.model.arrays import Floats
 from designopt.model.correlation import Factor, Term
 from designopt.model.sums.kernels import kernel_of
@@ -31,18 +31,18 @@ class TermElsewhere:
     mean = 0.0  # over all pairs of cases
 
     def __init__(
-        self, term: Term, sites: Support, times: Support, likely: Counts, allowance: Allowance
+        self, term: Term, sites: Support, times: Support, likely: Tally, allowance: Allowance
     ) -> None:
         self.times = _splits(term.time, times, likely.times, (1, 2, 4), allowance.share(0.5))
         self.time_variance = self.times[0][0].variance
         spread = max(min(likely.sites, likely.observations * self.time_variance), 1)
         self.spaces = _splits(term.space, sites, spread, (1, 1.4, 0.7), allowance)
 
-    def aim(self, counts: Counts, allowance: Allowance) -> bool:
+    def aim(self, counts: Tally, allowance: Allowance) -> bool:
         """These bounds vary slowly with the counts, so their first aim serves for all."""
         return False
 
-    def __call__(self, counts: Counts) -> Floats:
+    def __call__(self, counts: Tally) -> Floats:
         sites, times, count = counts
         best = np.zeros(count.shape)
         for space, time in product(self.spaces, self.times):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from designopt.assess.floor.shares import Options
+from designopt.assess.floor.shares import Boxes
 from designopt.model.arrays import Floats, Ints
 
 
@@ -21,7 +21,7 @@ class _Totals(NamedTuple):
     observations: float
 
 
-def shadow_prices(options: list[Options], budget: float, weight: float) -> ShadowPrices:
+def shadow_prices(options: list[Boxes], budget: float, weight: float) -> ShadowPrices:
     """About the prices that prove most. The floor is infinite if no options fit the budget.
 
     At any price p, the covariance's `weight/(N - K)` is at least `2 sqrt(weight p) - p (N - K)`.

@@ -8,7 +8,7 @@ import numpy as np
 
 from designopt.assess.fieldwork.visits import distinct_places
 from designopt.assess.floor.allowance import Allowance
-from designopt.assess.floor.support import Counts, Support
+from designopt.assess.floor.support import Support, Tally
 from designopt.assess.floor.variance import VarianceBound
 from designopt.model.arrays import Floats, Ints, Mask
 from designopt.model.correlation import Correlation
@@ -18,7 +18,7 @@ from designopt.model.problem import Problem
 _FINE = 2e-4  # a run of counts this narrow is not split
 
 
-class Options(NamedTuple):
+class Boxes(NamedTuple):
     """Boxes of counts, each priced at its cheapest corner and valued at its best."""
 
     rows: Ints
@@ -66,11 +66,11 @@ class Share:
         if design is None:
             each, share = self.price + self.site_price, self.problem.budget / len(self.problem.keys)
             count = int(min(self.boxes[:, 3].max(), share / each if each else math.inf))
-            new = Counts(min(count, self.boxes[:, 1].max()), min(count, self.most_times), count)
+            new = Tally(min(count, self.boxes[:, 1].max()), min(count, self.most_times), count)
         else:
             new = _counts(design.take(design.sample == self.index))
         old = _counts(self.old)
-        likely = Counts(*(max(a + b, 1) for a, b in zip(old, new, strict=True)))
+        likely = Tally(*(max(a + b, 1) for a, b in zip(old, new, strict=True)))
         for done, model in enumerate(self.weights):
             part = allowance.share(1 / (len(self.weights) - done))
             self.bounds.append(VarianceBound(model, sites, times, old, likely, part))
@@ -98,18 +98,18 @@ class Share:
             is_case = is_case & target.within
         return Support(*places, cases.ground, is_case), Support(*dates, cases.calendar)
 
-    def options(self, occasions: int) -> Options:
+    def options(self, occasions: int) -> Boxes:
         """The boxes that may hold a design on at most so many occasions."""
         new, cheapest, possible = self._corners(self.boxes, occasions)
         rows = np.flatnonzero(possible)
-        new, value = Counts(*(each[rows] for each in new)), np.zeros(len(rows))
+        new, value = Tally(*(each[rows] for each in new)), np.zeros(len(rows))
         for bound in self.bounds:
             value += self.weights[bound.model] * bound(new)
         dearest = self.site_price * new.sites + self.price * new.observations
         cost = cheapest[rows]
-        return Options(rows, value, cost, new.observations + len(self.old), dearest - cost)
+        return Boxes(rows, value, cost, new.observations + len(self.old), dearest - cost)
 
-    def _corners(self, boxes: Floats, occasions: int) -> tuple[Counts, Floats, Mask]:
+    def _corners(self, boxes: Floats, occasions: int) -> tuple[Tally, Floats, Mask]:
         """Each box's highest counts, its lowest cost, and whether the rules allow any of it."""
         sample, (few_sites, sites, few, count) = self.sample, boxes.T
         times = min(occasions, self.most_times)
@@ -127,7 +127,7 @@ class Share:
         sites = np.minimum(sites, count)
         possible = (few <= count) & (few_sites <= sites) & (most_times >= (sample.n_times or 0))
         cheapest = self.site_price * few_sites + self.price * few
-        return Counts(sites, most_times, count), cheapest, possible
+        return Tally(sites, most_times, count), cheapest, possible
 
     def split(self, rows: Ints) -> bool:
         """Halve these boxes along each side that is worth it. False if there was none."""
@@ -145,7 +145,7 @@ class Share:
 
     def aim(self, row: int, occasions: int, allowance: Allowance) -> bool:
         """Tighten the bounds at a box's counts. False if they were aimed close by already."""
-        new = Counts(*np.ravel(self._corners(self.boxes[[row]], occasions)[0]))
+        new = Tally(*np.ravel(self._corners(self.boxes[[row]], occasions)[0]))
         return sum(bound.aim(new, allowance) for bound in self.bounds) > 0
 
     @property
@@ -155,8 +155,8 @@ class Share:
         return (1e-4 + 5e-8 * len(self.boxes)) * (3 + terms)
 
 
-def _counts(design: Design) -> Counts:
-    return Counts(len(distinct_places(design.xy)[0]), len(set(design.time)), len(design))
+def _counts(design: Design) -> Tally:
+    return Tally(len(distinct_places(design.xy)[0]), len(set(design.time)), len(design))
 
 
 def _lowest(prices: Floats, among: Mask) -> float:

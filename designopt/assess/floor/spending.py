@@ -16,7 +16,7 @@ import numpy as np
 
 from designopt.assess.floor.allowance import Allowance
 from designopt.assess.floor.lagrangian import ShadowPrices, shadow_prices
-from designopt.assess.floor.shares import Options, Share
+from designopt.assess.floor.shares import Boxes, Share
 from designopt.model.design import Design
 from designopt.model.problem import Problem
 
@@ -70,7 +70,7 @@ def aeer_floor(problem: Problem, design: Design | None = None, seconds: float = 
 
 def _refine(
     shares: list[Share],
-    options: list[Options],
+    options: list[Boxes],
     at: ShadowPrices,
     occasions: int,
     allowance: Allowance,

@@ -12,7 +12,7 @@ from designopt.model.sums.cloud import Cloud
 from designopt.model.sums.matching import match
 
 
-class Counts(NamedTuple):
+class Tally(NamedTuple):
     """A sample's distinct sites, distinct times and observations, as numbers or as arrays."""
 
     sites: Any

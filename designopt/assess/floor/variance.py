@@ -11,7 +11,7 @@ from designopt.assess.floor.allowance import Allowance
 from designopt.assess.floor.elsewhere import TermElsewhere
 from designopt.assess.floor.here.terms import TermHere
 from designopt.assess.floor.relaxation import Certificate, blanket, relax
-from designopt.assess.floor.support import Counts, Support
+from designopt.assess.floor.support import Support, Tally
 from designopt.model.arrays import Floats
 from designopt.model.correlation import SAME, Correlation
 from designopt.model.limits import MAX_EFFECTIVE_SIZE
@@ -25,8 +25,8 @@ class VarianceBound:
         model: Correlation,
         sites: Support,
         times: Support,
-        existing: Counts,
-        likely: Counts,
+        existing: Tally,
+        likely: Tally,
         allowance: Allowance,
     ) -> None:
         """`likely` are the counts of a good design, existing observations included."""
@@ -54,11 +54,11 @@ class VarianceBound:
             found = relax(terms, model.nugget, sites, times, likely.observations, allowance)
             self.certificates += [(certificate, fading) for certificate in found]
 
-    def aim(self, new: Counts, allowance: Allowance) -> bool:
+    def aim(self, new: Tally, allowance: Allowance) -> bool:
         """Tighten the bound near so many new sites, times and observations, if it is not yet."""
         return sum(term.aim(self._in_all(new), allowance) for term in self.terms) > 0
 
-    def __call__(self, new: Counts) -> Floats:
+    def __call__(self, new: Tally) -> Floats:
         """The bound for designs with at most so many new sites, times and observations."""
         counts, old = self._in_all(new), self.existing.observations
         terms = np.zeros((len(self.terms), len(counts.observations)))
@@ -72,8 +72,8 @@ class VarianceBound:
             (variance - _ROUNDING) / max(1 - self.mean, 1e-10), 1 / MAX_EFFECTIVE_SIZE
         )
 
-    def _in_all(self, new: Counts) -> Counts:
+    def _in_all(self, new: Tally) -> Tally:
         sites, times, count = (
             np.maximum(a + b, 1) for a, b in zip(new, self.existing, strict=True)
         )
-        return Counts(np.minimum(sites, self.sizes[0]), np.minimum(times, self.sizes[1]), count)
+        return Tally(np.minimum(sites, self.sizes[0]), np.minimum(times, self.sizes[1]), count)

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from designopt.assess.errors.cloud import Cloud, losses
-from designopt.assess.errors.fields import Field, some_cases
+from designopt.assess.errors.fields import RandomField, some_cases
+from designopt.assess.errors.quadrature import Quadrature, losses
 from designopt.assess.estimates import Rule, Summary, estimate, linear_rule, summarise
 from designopt.assess.evaluation import Evaluation
-from designopt.assess.forecast import Forecast
+from designopt.assess.figures import ScenarioFigures
 from designopt.assess.linalg.information import factorise
 from designopt.model.arrays import Floats
 
@@ -21,7 +21,7 @@ _BATCH_VALUES = 2_000_000  # simulated at once
 _ROUND_VALUES = 15_000_000  # kept from one class to the next
 _SCORED, _FEWEST_SCORED, _MOST_SCORED = 3000, 200, 1000  # cases here: of all classes, and of one
 _SCORED_PAIRS = 10_000_000  # of a class's observations and its scored cases
-_CLOUD = 2048  # points that stand for the cases elsewhere
+_NODES = 2048  # points that stand for the cases elsewhere
 
 
 class Outcomes(NamedTuple):
@@ -46,9 +46,9 @@ class _Draws(NamedTuple):
 
 
 class Campaigns:
-    def __init__(self, evaluation: Evaluation, forecast: Forecast) -> None:
-        self.evaluation, self.forecast = evaluation, forecast
-        self.problem, self.classes = evaluation.problem, forecast.case.classes
+    def __init__(self, evaluation: Evaluation, figures: ScenarioFigures) -> None:
+        self.evaluation, self.figures = evaluation, figures
+        self.problem, self.classes = evaluation.problem, figures.case.classes
         self.means, self.priors = np.array(self.classes.means), np.array(self.classes.priors)
         self.scored = np.zeros(len(self.priors), int)  # each class's cases
         if self.problem.here:
@@ -59,8 +59,8 @@ class Campaigns:
     @property
     def work(self) -> int:
         """Of one campaign, counted as observed values that would take as long."""
-        on_cloud = not self.problem.here and len(self.priors) > 2
-        values = sum(self.evaluation.n) + int(self.scored.sum()) + _CLOUD // 2 * on_cloud
+        by_quadrature = not self.problem.here and len(self.priors) > 2
+        values = sum(self.evaluation.n) + int(self.scored.sum()) + _NODES // 2 * by_quadrature
         return values * self.classes.feature_count
 
     def run(self, count: int, random: np.random.Generator) -> Outcomes:
@@ -75,11 +75,13 @@ class Campaigns:
         return self._here(draws) if self.problem.here else self._elsewhere(draws, random)
 
     def _draw(self, index: int, count: int, random: np.random.Generator) -> _Draws:
-        training, model = self.evaluation.training[index], self.forecast.case.correlations[index]
+        training, model = self.evaluation.training[index], self.figures.case.correlations[index]
         key, cases = self.problem.keys[index], self.problem.cases_of(index)
         root, found = factorise(model, training.points, training.times, key, cases)
         rows, scored, features = len(training.rows), self.scored[index], self.classes.feature_count
-        field = cases and Field(model, training, root, cases, some_cases(cases, scored, random))
+        field = cases and RandomField(
+            model, training, root, cases, some_cases(cases, scored, random)
+        )
         size = max(max(_BATCH_VALUES // (rows + scored), 250) // features, 1)
         parts, values = [], np.empty((count, scored, features))
         for start in range(0, count, size):
@@ -151,7 +153,7 @@ class Campaigns:
 
     def _elsewhere(self, draws: Sequence[_Draws], random: np.random.Generator) -> Floats:
         rules, swapped = self._train(draws, self.classes.root)
-        bayes = self.forecast.bayes_error
+        bayes = self.figures.bayes_error
         two = len(self.priors) == 2
         errors = self._errors_of_two(rules) if two else bayes + self._regrets(rules, random)
         return np.array([errors, errors - bayes, np.zeros_like(errors), swapped])
@@ -166,9 +168,9 @@ class Campaigns:
 
     def _regrets(self, rules: Rule, random: np.random.Generator) -> Floats:
         """Each rule has points of its own, so that the campaigns stay independent."""
-        cloud, regrets = Cloud(self.classes.whitened, self.priors, _CLOUD), []
+        quadrature, regrets = Quadrature(self.classes.whitened, self.priors, _NODES), []
         for rule in map(Rule, *rules):
-            points, shares = cloud.draw(random)
+            points, shares = quadrature.draw(random)
             chosen = rule.scores(points @ self.classes.root.T + self.means.mean(axis=0)).argmax(1)
             regrets.append(losses(shares)[np.arange(len(points)), chosen].sum())
         return np.array(regrets)

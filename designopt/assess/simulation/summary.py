@@ -109,7 +109,7 @@ def simulate(
     Existing observations are drawn afresh too. Each campaign draws its scenario by weight.
     """
     evaluation = evaluate(problem, design)
-    scenarios = [Campaigns(evaluation, forecast) for forecast in evaluation.scenarios]
+    scenarios = [Campaigns(evaluation, figures) for figures in evaluation.scenarios]
     if draws is None:
         work = scenarios[0].work
         draws = 200 if work > _HEAVY else int(np.clip(round(_WORK / work, -3), 1_000, 100_000))

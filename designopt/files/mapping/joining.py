@@ -65,7 +65,7 @@ class Joined:
         ]
 
 
-class Plan:
+class ExpectedVisits:
     """The visits that were expected: the design's, and the existing ones.
 
     `ids` are the design's own site IDs, where its file has any.
@@ -205,7 +205,7 @@ class Plan:
         }
 
 
-def join(plan: Plan, table: Table, existing: Floats | None, label: str | None) -> Joined:
+def join(plan: ExpectedVisits, table: Table, existing: Floats | None, label: str | None) -> Joined:
     """Join a table that holds the values. `existing` has the existing observations' raw ones."""
     features = plan.problem.features or results.feature_columns(plan.problem, table)
     values = results.read_values(table, features)

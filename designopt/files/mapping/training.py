@@ -18,7 +18,7 @@ from designopt.files.designs import design_table, read_design
 from designopt.files.gis.imagery import feature_bands, values_at
 from designopt.files.gis.points import read_rows
 from designopt.files.gis.rasters import is_raster, open_raster
-from designopt.files.mapping.joining import Joined, Plan, join
+from designopt.files.mapping.joining import ExpectedVisits, Joined, join
 from designopt.files.mapping.results import SITE
 from designopt.files.mapping.values import bare_rows, by_site, is_bare
 from designopt.files.tables.codes import missing_codes
@@ -105,7 +105,7 @@ def join_results(
         listed = read_table(design, "sample", X, Y, label="the design")
         ids = listed.text("site").tolist() if listed.find("site") else None
         design = read_design(problem, design)
-    plan = Plan(problem, design, ids)
+    plan = ExpectedVisits(problem, design, ids)
     if is_raster(results):
         image, results = results, pd.DataFrame({"site": [visit.site for visit in plan.new]})
     elif not isinstance(results, str | Path):
@@ -126,7 +126,7 @@ def _raw_existing(problem: Problem, existing: ArrayLike) -> Floats | None:
     return raw
 
 
-def _join_image(plan: Plan, table: Table, image: str | Path, label: str | None) -> Joined:
+def _join_image(plan: ExpectedVisits, table: Table, image: str | Path, label: str | None) -> Joined:
     """The table says which sites count. All values, the existing ones too, are the image's."""
     problem = plan.problem
     require(

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from designopt.model.arrays import Floats, Mask
 from designopt.model.correlation import SAME, Factor
@@ -140,7 +141,9 @@ class Cloud:
         return add_up(kernel_of(factor), reach_of(factor), sources, targets)
 
 
-def _convolve(grid: Grid, factor: Factor, nodes: Floats, most: int) -> tuple[Floats, Floats] | None:
+def _convolve(
+    grid: Grid, factor: Factor, nodes: NDArray[np.int32], most: int
+) -> tuple[Floats, Floats] | None:
     """Sums at a grid's own points and at further nodes, if a torus of `most` cells will do."""
     low = nodes.min(axis=1, initial=0)
     sides = np.maximum(nodes.max(axis=1, initial=0) + 1, grid.sides) - low

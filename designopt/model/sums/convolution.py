@@ -50,7 +50,7 @@ class Torus:
             spectrum[:, block] = np.fft.hfft(half, self.shape[0], axis=0)
         return spectrum.reshape(-1, *rows.shape[1:])
 
-    def frequencies(self) -> tuple[Floats, ...]:
+    def frequencies(self) -> tuple[NDArray[np.floating], ...]:
         """Cycles a cell along each axis, shaped to broadcast with a spectrum."""
         return np.ix_(*map(np.fft.fftfreq, self.shape[:-1]), np.fft.rfftfreq(self.shape[-1]))
 

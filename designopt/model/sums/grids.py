@@ -103,7 +103,7 @@ def _finer(steps: Floats, place: Floats) -> Floats | None:
 def _reduced(one: Floats, other: Floats) -> Floats:
     """The two shortest steps of the grid that these two span, by Lagrange's reduction."""
     while True:
-        other = other - round(one @ other / (one @ one)) * one
+        other = other - np.rint(one @ other / (one @ one)) * one
         if other @ other >= one @ one:
             return np.array([one, other])
         one, other = other, one

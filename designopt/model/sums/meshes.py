@@ -13,7 +13,7 @@ from designopt.model.sums.convolution import Torus
 from designopt.model.sums.kernels import Kernel
 
 
-class Mesh:
+class SplineMesh:
     """Nodes over the box from 0 to `extent`. A point touches `order` of them along each axis."""
 
     def __init__(self, extent: Floats, step: float, order: int) -> None:
@@ -21,7 +21,7 @@ class Mesh:
         self.sides = tuple(_sides(extent / step, order).astype(int).tolist())
 
     @classmethod
-    def finest(cls, extent: Floats, nodes: int, order: int) -> "Mesh":
+    def finest(cls, extent: Floats, nodes: int, order: int) -> "SplineMesh":
         """The finest mesh with at most so many nodes."""
         steps = extent.max() / np.geomspace(1, nodes, 200)
         sizes = _sides(extent / steps[:, None], order).prod(axis=1)

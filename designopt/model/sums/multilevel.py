@@ -12,11 +12,11 @@ from functools import partial
 
 import numpy as np
 
-from designopt.model.arrays import Floats, Mask
+from designopt.model.arrays import Floats, Ints, Mask
 from designopt.model.sums.blocks import bounds
 from designopt.model.sums.kernels import Kernel
 from designopt.model.sums.matching import hashes
-from designopt.model.sums.meshes import Mesh
+from designopt.model.sums.meshes import SplineMesh
 from designopt.model.sums.pairs import sum_close_pairs, sum_pairs
 
 TOLERANCE = 2e-8  # of a mean: the most that a shortcut may cost
@@ -69,11 +69,11 @@ class _Level:
         # A tile that needs more nodes than this is large or mostly empty, and is better halved.
         each = max(3, 2 * _ACROSS**2 / crowds.mean())
         nodes = int(layers * max(each * max(len(sources), len(targets)), 10_000))
-        mesh = Mesh.finest(extent, min(nodes, _NODES), self.order)
+        mesh = SplineMesh.finest(extent, min(nodes, _NODES), self.order)
         if mesh.step * _ACROSS > self.reach:
             if np.ptp(targets[:, 0]) > self.reach:
                 return self._sum_halves(sources, targets)
-            mesh = Mesh(extent, self.reach / _ACROSS, self.order)
+            mesh = SplineMesh(extent, self.reach / _ACROSS, self.order)
         image = mesh.spread(sources[:, : len(extent)])
         peak = top - float(self.kernel(np.array([mesh.step]))[0])
         at_stake = _MISSED * peak * max(image.max(), 1) / self.tolerance
@@ -118,7 +118,7 @@ def _framed(sources: Floats, targets: Floats, reach: float) -> tuple[Floats, Flo
     return clouds[0], clouds[-1], high - low
 
 
-def _crowds(sources: Floats, targets: Floats, side: float) -> Floats:
+def _crowds(sources: Floats, targets: Floats, side: float) -> Ints:
     """For some of the targets, about how many sources share its cube of this side."""
     strides = [math.ceil(len(each) / _PROBES) for each in (sources, targets)]
     some, others = (

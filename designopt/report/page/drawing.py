@@ -37,7 +37,7 @@ class Look(NamedTuple):
     existing: list[Place]
 
 
-class Line(NamedTuple):
+class Stroke(NamedTuple):
     points: str
     colour: str
     dashes: str
@@ -85,10 +85,10 @@ class Drawing:
         x, y = (100 * (backdrop.place(xy) - backdrop.low) / (backdrop.high - backdrop.low)).T
         return list(zip(x.round(3).tolist(), (100 - y).round(3).tolist(), strict=True))
 
-    def _line(self, xy: Floats, day: int) -> Line:
+    def _line(self, xy: Floats, day: int) -> Stroke:
         style = route_style(day if self.routes_named else 0)
         dashes = " ".join(f"{2 * dash:g}" for dash in style.dashes) or "none"
-        return Line(" ".join(f"{x},{y}" for x, y in self.places(xy)), style.colour, dashes)
+        return Stroke(" ".join(f"{x},{y}" for x, y in self.places(xy)), style.colour, dashes)
 
 
 def embedded(figure: Figure) -> str:

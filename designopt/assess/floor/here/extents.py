@@ -8,7 +8,7 @@ import numpy as np
 from designopt.assess.floor.allowance import Allowance
 from designopt.assess.floor.axis import Axis
 from designopt.assess.floor.here.inner import Inner
-from designopt.assess.floor.here.lags import Lags, lags_among
+from designopt.assess.floor.here.lags import CaseLags, lags_among
 from designopt.assess.floor.here.scales import CONSTANT, mean_between, scales_of
 from designopt.assess.floor.support import Support
 from designopt.model.correlation import Factor
@@ -46,7 +46,7 @@ class Extent:
             same = lags.most.shares[0]
             self.mean = factor.nugget * same + (1 - factor.nugget) * mean_between(factor, lags)[0]
 
-    def _lags(self, factor: Factor) -> Lags:
+    def _lags(self, factor: Factor) -> CaseLags:
         """Shared by all factors that measure distance in the same way."""
         known, key = self.support.lags, factor.stretch(np.eye(self.dimensions)).tobytes()
         if key not in known:

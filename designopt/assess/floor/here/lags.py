@@ -25,7 +25,7 @@ class Histogram(NamedTuple):
     shares: Floats
 
 
-class Lags(NamedTuple):
+class CaseLags(NamedTuple):
     """Distances between cases, where a factor is isotropic. Many cases are first put in cells."""
 
     least: Histogram  # over all pairs, each at the least distance that it may have
@@ -33,7 +33,7 @@ class Lags(NamedTuple):
     crowded: Histogram  # no case has more of the cases close by than this
 
 
-def lags_among(cases: Cloud, factor: Factor, allowance: Allowance) -> Lags:
+def lags_among(cases: Cloud, factor: Factor, allowance: Allowance) -> CaseLags:
     """Exact lags if they are affordable, and otherwise those of the finest cells that are."""
     count = len(cases)
     allowance.book(_SECONDS_A_CASE * count)
@@ -46,16 +46,16 @@ def lags_among(cases: Cloud, factor: Factor, allowance: Allowance) -> Lags:
         axes = factor.stretch(grid.steps).T
         lags = np.sqrt(sum(sum(map(np.multiply, offsets, axis)) ** 2 for axis in axes))
         exact, crowded = _histograms(lags, shares, _fullest(image, offsets))
-        return Lags(exact, exact, crowded)
+        return CaseLags(exact, exact, crowded)
     points = factor.stretch(cases.points)
     if count <= 100 or (count <= 2000 and allowance.spend(_SECONDS_A_PAIR * count**2)):
         lags = np.sort(distances(points, points))
         (exact,) = _histograms(lags, 1 / count**2)
-        return Lags(exact, exact, *_histograms(lags.min(axis=0)[None], 1 / count))
+        return CaseLags(exact, exact, *_histograms(lags.min(axis=0)[None], 1 / count))
     return _in_cells(points, min(cells, 200 * count), allowance)
 
 
-def _in_cells(points: Floats, cells: int, allowance: Allowance) -> Lags:
+def _in_cells(points: Floats, cells: int, allowance: Allowance) -> CaseLags:
     """Cells lie in the plane. A third coordinate can only add to a distance, and by its span."""
     low, high = bounds(points)
     extent, depth = (high - low)[:2], (high - low)[2:].sum()
@@ -73,7 +73,7 @@ def _in_cells(points: Floats, cells: int, allowance: Allowance) -> Lags:
     most = np.sqrt(sum((side * (np.abs(offset) + 1)) ** 2 for offset in offsets) + depth**2)
     near, crowded = _histograms(least, shares, _fullest(image, offsets))
     (far,) = _histograms(most, shares)
-    return Lags(near, far, crowded)
+    return CaseLags(near, far, crowded)
 
 
 def _pairs_of_cells(image: Ints) -> tuple[tuple[Floats, ...], Floats]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from designopt.assess.floor.here.lags import BIN, Histogram, Lags
+from designopt.assess.floor.here.lags import BIN, CaseLags, Histogram
 from designopt.assess.floor.mixtures import gaussians
 from designopt.model.arrays import Floats, Mask
 from designopt.model.correlation import Factor
@@ -30,7 +30,7 @@ class Scales(NamedTuple):
 CONSTANT = Scales(np.zeros(1), *np.ones((4, 1)))  # a factor that is left out
 
 
-def scales_of(factor: Factor, dimensions: int, lags: Lags, finest: float) -> list[Scales]:
+def scales_of(factor: Factor, dimensions: int, lags: CaseLags, finest: float) -> list[Scales]:
     """Ways to take a factor apart, the one in Gaussians first. Each begins with its nugget."""
     widths, masses = gaussians(factor, dimensions, finest)
 
@@ -54,7 +54,7 @@ def scales_of(factor: Factor, dimensions: int, lags: Lags, finest: float) -> lis
     return found
 
 
-def mean_between(factor: Factor, lags: Lags) -> tuple[float, float]:
+def mean_between(factor: Factor, lags: CaseLags) -> tuple[float, float]:
     """Bounds on the mean of a fading factor's model over all pairs of cases."""
     kernel, margin = kernel_of(factor), math.exp(BIN)
     return (

@@ -15,7 +15,7 @@ from designopt.assess.floor.here.inner import Inner
 from designopt.assess.floor.here.rank import rank_lines
 from designopt.assess.floor.here.scales import CONSTANT, Scales
 from designopt.assess.floor.here.spectral import SpectralBound
-from designopt.assess.floor.support import Counts, Support
+from designopt.assess.floor.support import Support, Tally
 from designopt.model.arrays import Floats
 from designopt.model.correlation import Term
 
@@ -28,7 +28,7 @@ _NEAR = 1.12  # counts within this ratio of an earlier aim need none of their ow
 
 class TermHere:
     def __init__(
-        self, term: Term, sites: Support, times: Support, likely: Counts, allowance: Allowance
+        self, term: Term, sites: Support, times: Support, likely: Tally, allowance: Allowance
     ) -> None:
         self.space = space = Extent(term.space, sites, likely.sites, allowance)
         self.time = time = Extent(term.time, times, likely.times, allowance)
@@ -44,7 +44,7 @@ class TermHere:
             spare = sites.covers and sites.cloud.grid is not None
         self.by_time = _View(time, space, few_times, count, Allowance(0) if spare else allowance)
 
-    def aim(self, counts: Counts, allowance: Allowance) -> bool:
+    def aim(self, counts: Tally, allowance: Allowance) -> bool:
         """Tighten the bound near these counts. False if it was aimed close by already."""
         sites, times, count = aim = np.array(self._seen(counts), float)
         if any(np.abs(np.log(aim / old)).max() < math.log(_NEAR) for old in self.aims):
@@ -54,16 +54,16 @@ class TermHere:
         self.by_time.aim(times, sites, count, allowance)
         return True
 
-    def __call__(self, counts: Counts) -> Floats:
+    def __call__(self, counts: Tally) -> Floats:
         sites, times, count = self._seen(counts)
         best = np.maximum(self.by_site(sites, times, count), self.by_time(times, sites, count))
         return np.maximum(best, self.ceiling)
 
-    def _seen(self, counts: Counts) -> Counts:
+    def _seen(self, counts: Tally) -> Tally:
         """The counts that the term can tell: along an axis with no factor, all points are one."""
         sites = counts.sites if self.space.factor else np.ones_like(counts.sites)
         times = counts.times if self.time.factor else np.ones_like(counts.times)
-        return Counts(sites, times, np.minimum(counts.observations, sites * times))
+        return Tally(sites, times, np.minimum(counts.observations, sites * times))
 
 
 class _Split(NamedTuple):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from designopt.assess.errors import exact, rates
-from designopt.assess.errors.scatter import Scatter, plain_scatter, whitened_scatter
+from designopt.assess.errors.scatter import Wishart, plain_scatter, whitened_scatter
 from designopt.assess.linalg.information import Information, factorise
 from designopt.model.arrays import Floats
 from designopt.model.correlation import Correlation
@@ -38,14 +38,14 @@ class Observed:
         return factorise(self.correlation, points, times, key, cases)[1]
 
     @cached_property
-    def plain_scatter(self) -> Scatter:
+    def plain_scatter(self) -> Wishart:
         pairs = _SCATTER_PAIRS / (len(self.problem.samples) * len(self.problem.weighted_scenarios))
         cases, most = self.problem.cases_of(self.index), int(np.clip(math.sqrt(pairs), 100, 500))
         return plain_scatter(self.correlation, self.training, cases, self.information.spread, most)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Forecast:
+class ScenarioFigures:
     """Its figures mean what those of an `Evaluation` do."""
 
     problem: Problem
@@ -54,7 +54,7 @@ class Forecast:
     plain: bool  # whether for plain means and the usual covariance, and not for `train`
 
     def __repr__(self) -> str:
-        return f"Forecast(name={self.name!r}, aeer={self.aeer:.6g})"
+        return f"ScenarioFigures(name={self.name!r}, aeer={self.aeer:.6g})"
 
     @property
     def case(self) -> Scenario:

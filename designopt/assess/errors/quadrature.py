@@ -7,7 +7,7 @@ from designopt.model.arrays import Floats
 from designopt.model.boundary import planes, quasi_normal
 
 
-class Cloud:
+class Quadrature:
     """Points about the whitened means and the busiest boundaries, so that rare errors are seen."""
 
     def __init__(self, means: Floats, priors: Floats, count: int) -> None:
