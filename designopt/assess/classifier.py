@@ -216,12 +216,6 @@ def fitted_scale(raw: Floats, features: Sequence[str], log: Sequence[str]) -> Fl
     return values
 
 
-def class_names(problem: Problem) -> tuple[str, ...]:
-    """Each sample's name or else its key; the keys alone where names would not tell them apart."""
-    names = tuple(own.name or key for own, key in zip(problem.samples, problem.keys, strict=True))
-    return names if len(set(names)) == len(names) else problem.keys
-
-
 def train_rule(
     problem: Problem,
     observed: Design,
@@ -254,7 +248,7 @@ def train_rule(
         _invertible(covariance),
         "one feature's values follow from the others', as a copy's or a sum's do; leave it out",
     )
-    means, names = as_rows([own.mean for own in summaries]), class_names(problem)
+    means, names = as_rows([own.mean for own in summaries]), problem.distinct_names
     return Classifier(means, covariance, priors, names, features, problem.log, centres)
 
 

@@ -213,9 +213,7 @@ class Evaluation:
         figures: dict[str, Any] = {
             "classify": "here" if problem.here else "elsewhere",
             "purpose": self.purpose,
-            "classes": [
-                own.name or key for own, key in zip(problem.samples, problem.keys, strict=True)
-            ],
+            "classes": list(problem.names),
             "features": list(problem.features),
         }
         names = *ERRORS, *PRECISIONS, "expected_error_kind", "aeer_parts", "confusion"

@@ -104,7 +104,7 @@ def _columns(problem: Problem, design: Design, weights: Floats | None) -> dict[s
         "y": design.xy[:, 1],
         "time": problem.times.labels(design.time) if dated else design.time,
         "site": ids,
-        "name": [problem.samples[index].name or sample_key(index) for index in design.sample],
+        "name": [problem.names[index] for index in design.sample],
         "order": design.order,
         "weight": weights,
     }

@@ -162,6 +162,16 @@ class Problem:
         """T1, T2 ...: each sample's name in files."""
         return tuple(map(sample_key, range(len(self.samples))))
 
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """Each class's name, or its key where it has none."""
+        return tuple(own.name or key for own, key in zip(self.samples, self.keys, strict=True))
+
+    @property
+    def distinct_names(self) -> tuple[str, ...]:
+        """The names, or the keys where those would not tell the classes apart."""
+        return self.names if len(set(self.names)) == len(self.names) else self.keys
+
     @property
     def here(self) -> bool:
         """Whether the cases lie on the sampled ground, and not beyond the samples' influence."""

@@ -81,7 +81,7 @@ def sample_label(problem: Problem, index: int, limit: int = 200) -> str:
 
 def class_name(problem: Problem, index: int, limit: int = 200) -> str:
     """Such as "forest", or "T1" for a class with no name."""
-    return shortened(problem.samples[index].name, limit) or problem.keys[index]
+    return shortened(problem.names[index], limit)
 
 
 def worth(size: float, problem: Problem) -> str:

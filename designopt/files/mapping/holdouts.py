@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from designopt.assess.classifier import class_names
 from designopt.files.exports.formats import check_format, write_points
 from designopt.files.writing import check_target
 from designopt.mapping.holdout import can_visit, cell_areas, draw_holdout
@@ -33,7 +32,7 @@ def holdout(
     if to is not None:
         check_format(Path(to), frame)
         check_target(to, overwrite)
-    drawn, names = draw_holdout(problem, size, avoid, seed, accessible), class_names(problem)
+    drawn, names = draw_holdout(problem, size, avoid, seed, accessible), problem.distinct_names
     strata = np.array([" + ".join(names[k] for k in own) for own in drawn.strata], object)
     dated = problem.times.kind != "number"
     times = problem.times.labels(drawn.time) if dated else drawn.time

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from designopt.assess.classifier import class_names
 from designopt.files.designs import design_table
 from designopt.files.mapping import results
 from designopt.files.mapping.results import Place
@@ -190,7 +189,7 @@ class ExpectedVisits:
         def titles(status: str) -> list[str]:
             return list(tally([visit for visit in visits if visit.status == status]))
 
-        wanted, made, names = tally(self.new), tally(visits), class_names(self.problem)
+        wanted, made, names = tally(self.new), tally(visits), self.problem.distinct_names
         changed = [
             f"{visit.site} ({names[visit.sample]})"
             for visit in visits

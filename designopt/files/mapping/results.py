@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from designopt.assess.classifier import class_names
 from designopt.files.designs import TIME, read_samples, read_times
 from designopt.files.tables.cells import MISSING, cell_key, plain
 from designopt.files.tables.coordinates import X, Y
@@ -127,7 +126,7 @@ def read_classes(table: Table, problem: Problem, planned: Ints, label: str | Non
     """
     if column := label or table.find(CLASS):
         return _classes_in(table, problem, column)
-    words = {plain(word) for word in (*problem.keys, *(own.name for own in problem.samples))}
+    words = {plain(word) for word in (*problem.keys, *problem.names)}
     words = {word for word in words if word and isinstance(cell_key(word), str)}
     telling = {}
     for header, cells in zip(table.headers, table.columns, strict=True):
@@ -153,7 +152,7 @@ def _classes_in(table: Table, problem: Problem, column: str) -> Ints:
         named, keys = set(map(cell_key, names)), map(cell_key, labels)
         table.check(
             np.array([isinstance(key, str) or key in named for key in keys], bool),
-            f"{column} is a number, which is no class's name; use {listing(class_names(problem))}",
+            f"{column} is a number, which is no class's name; use {listing(problem.distinct_names)}",
         )
     found = np.full(len(table), -1)
     found[labels != ""] = read_samples(table.take(labels != ""), names, column)

@@ -8,12 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from designopt.assess.classifier import (
-    Classifier,
-    class_names,
-    fitted_scale,
-    train_rule,
-)
+from designopt.assess.classifier import Classifier, fitted_scale, train_rule
 from designopt.files.designs import design_table, read_design
 from designopt.files.gis.imagery import feature_bands, values_at
 from designopt.files.gis.points import read_rows
@@ -156,6 +151,6 @@ def joined_table(problem: Problem, joined: Joined) -> pd.DataFrame:
     observed = joined.observed
     table = design_table(problem, observed)[["site", "sample", "x", "y", "time"]]
     table["site"] = [visit.site for visit in joined.visits]
-    table["class"] = np.array(class_names(problem), object)[observed.sample]
+    table["class"] = np.array(problem.distinct_names, object)[observed.sample]
     table["status"] = [visit.status for visit in joined.visits]
     return table.assign(**dict(zip(joined.features, joined.values.T, strict=True)))
