@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +16,7 @@ from designopt.assess.estimates import Rule, Summary, estimate, linear_rule, sum
 from designopt.assess.linalg.information import factorise
 from designopt.model.arrays import Floats, Ints, Mask
 from designopt.model.classes import as_rows
+from designopt.model.correlation import Correlation
 from designopt.model.design import Design, sample_key
 from designopt.model.errors import DesignoptError, require
 from designopt.model.limits import MAX_CLASSES, check_limit
@@ -225,7 +227,7 @@ def train_rule(
 ) -> Classifier:
     """The rule from all observations, existing ones included, and a row of values for each.
 
-    Values are on the fitted scale. The correlations and the priors are the problem's stated ones.
+    Values are on the fitted scale. The priors are the problem's stated ones.
     """
     features, priors = tuple(features or problem.features), problem.stated.classes.priors
     summaries = []
@@ -253,15 +255,23 @@ def train_rule(
 
 
 def _summarise(problem: Problem, index: int, observed: Design, values: Floats) -> Summary:
-    correlation = problem.stated.correlations[index]
-    at = np.column_stack([observed.xy, observed.time * bool(correlation.time)])
-    if not correlation.nugget:  # repeats are one observation, so they are averaged
+    """As a mean over the scenarios, so that the weights are those exported with the design."""
+    shares: dict[Correlation, float] = defaultdict(float)
+    for case in problem.weighted_scenarios:
+        shares[case.correlations[index]] += case.weight
+    at = np.column_stack([observed.xy, observed.time * all(model.time for model in shares)])
+    if not all(model.nugget for model in shares):  # repeats are one observation: average them
         at, which, repeats = np.unique(at, axis=0, return_inverse=True, return_counts=True)
         sums = np.column_stack([np.bincount(which.ravel(), column) for column in values.T])
         values = sums / repeats[:, None]
     points, cases = problem.sites.frame.measure(at[:, :2]), problem.cases_of(index)
-    root, found = factorise(correlation, points, at[:, 2], sample_key(index), cases)
-    return summarise(values, found.weights, None if problem.here else root)
+    means, scatters = [], []
+    for model, share in shares.items():
+        root, found = factorise(model, points, at[:, 2], sample_key(index), cases)
+        own = summarise(values, found.weights, None if problem.here else root)
+        means.append(share * own.mean)
+        scatters.append(share * own.scatter)
+    return Summary(np.sum(means, axis=0), np.sum(scatters, axis=0), len(values))
 
 
 def _invertible(covariance: Floats) -> bool:

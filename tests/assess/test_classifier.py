@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy.linalg import block_diag
 
-from designopt import Classifier, DesignoptError, train
+from designopt import Classifier, DesignoptError, Factor, Scenario, evaluate, train
 from designopt.assess.errors.exact import bayes_error
 from tests.assess.builders import MODEL, ROWS, design, problem
 from tests.mapping import ground
@@ -23,6 +23,16 @@ def test_estimates_are_those_of_generalised_least_squares():
     rule = train(problem(), plan, VALUES)
     assert (*rule.means, rule.variance) == pytest.approx((*means, squares / 5))
     assert train(problem(), plan, VALUES, unbiased=True).variance == pytest.approx(squares / 3)
+
+
+@pytest.mark.parametrize("classify", ["here", "elsewhere"])
+def test_with_scenarios_the_means_take_the_exported_weights(classify):
+    long = replace(MODEL, space=Factor("exponential", 30))
+    scenarios = Scenario(weight=3, correlations=(long, long)), Scenario()
+    unsure, plan = problem(scenarios=scenarios, classify=classify), design(*ROWS)
+    means = np.bincount(plan.sample, evaluate(unsure, plan).weights * VALUES)
+    assert train(unsure, plan, VALUES).means == pytest.approx(means)
+    assert train(problem(classify=classify), plan, VALUES).means != pytest.approx(means)
 
 
 def test_existing_values_count_and_missing_ones_do_not():
