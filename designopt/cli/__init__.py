@@ -18,7 +18,7 @@ from designopt.cli.fit import fit
 from designopt.cli.frontier import frontier
 from designopt.cli.holdout import holdout
 from designopt.cli.init import init
-from designopt.cli.output import guard_output, stderr_console
+from designopt.cli.output import guard_output, print_text, stderr_console
 from designopt.cli.report import report
 from designopt.cli.search import search
 from designopt.cli.simulate import simulate
@@ -36,7 +36,7 @@ app = typer.Typer(
 
 def _show_version(asked: bool) -> None:
     if asked:
-        print(f"designopt {__version__}")
+        print_text(f"designopt {__version__}")
         raise typer.Exit
 
 

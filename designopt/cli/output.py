@@ -3,6 +3,7 @@
 import io
 import itertools
 import json
+import os
 import shutil
 import sys
 import textwrap
@@ -93,7 +94,7 @@ def stderr_console() -> "Console":
 
 
 def print_json(figures: dict[str, Any]) -> None:
-    print(json.dumps(figures, indent=2, allow_nan=False))
+    _print(json.dumps(figures, indent=2, allow_nan=False))
 
 
 def print_text(text: str) -> None:
@@ -102,7 +103,20 @@ def print_text(text: str) -> None:
     for line in text.split("\n"):
         line = "".join(letter if letter.isprintable() else " " for letter in line)
         wrap = sys.stdout.isatty() and not line.startswith(" ")
-        print(textwrap.fill(line, width) if wrap else line)
+        _print(textwrap.fill(line, width) if wrap else line)
+
+
+def _print(text: str) -> None:
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:  # as with `| head`; Typer ends quietly
+        raise
+    except OSError as error:
+        # Or Python would try the same text again on its way out, and exit with 120.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise DesignoptError(
+            f"cannot write to standard output: {error.strerror}; redirect it to a place with room"
+        ) from None
 
 
 def print_summary(evaluation: "Evaluation") -> None:

@@ -1,5 +1,7 @@
 import io
+import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -27,3 +29,13 @@ def test_a_legacy_console_gets_text_that_it_cannot_show_as_escapes(monkeypatch):
     output.guard_output()
     output.print_text("forêt, łąka")
     assert sys.stdout.buffer.getvalue() == rb"for%bt, \u0142\u0105ka" % b"\xea" + b"\n"
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk_under_standard_output_gets_a_message():
+    command = [sys.executable, "-c", "from designopt.cli import main; main()", "--version"]
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
+    assert done.returncode == 2
+    assert done.stderr.startswith("Error: cannot write to standard output")
+    assert done.stderr.count("\n") == 1
