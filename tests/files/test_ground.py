@@ -97,6 +97,15 @@ def test_sites_along_lines(crs):
     assert problem.open_sites.sum(axis=1).tolist() == [5, 1]
 
 
+def test_a_misspelt_value_among_others_loses_no_ground(caplog):
+    plots = pd.DataFrame({"x": range(4), "y": 0, "cover": ["wood", "forest"] * 2})
+    sites = {"file": plots, "crs": "planar"}
+    with pytest.raises(DesignoptError, match=r"no cover of forrest; .* Write 'forest'"):
+        load(sites | {"where": {"cover": ["wood", "forrest"]}})
+    assert len(load(sites | {"where": {"cover": ["wood", "marsh"]}}).sites) == 2
+    assert "no cover of marsh" in caplog.text
+
+
 def test_an_exclusion_that_cannot_be_meant_is_refused():
     sites, ponds = {"file": PLOTS, "crs": 28992}, cover([shapely.box(-9, -9, 9, 9)], [])
     with pytest.raises(DesignoptError, match="has no cover of pond"):

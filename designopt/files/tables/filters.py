@@ -30,7 +30,8 @@ def select(
 ) -> Mask:
     """`matching`, with a word on any value that no row holds: it is likely misspelt.
 
-    With `some`, a filter that matches no row is refused, and with `strict`, any such value.
+    One that looks like a value left out is refused, and with `strict`, any. With `some`, so is a
+    filter that matches no row.
     """
     rows = matching(table, key, where)
     for column, values in where.items():
@@ -40,6 +41,8 @@ def select(
                 f"its values are {listing(table.values(column))}"
             )
             require(not strict and (rows.any() or not some), message)
+            if meant := _look_alikes(table, column, values, absent):
+                raise DesignoptError(f"{message}. Write {meant[0]} if that is meant, or drop it")
             log.warning(message)
     require(rows.any() or not some, f"{key} matches no row of {table.label}; loosen it")
     return rows
@@ -51,11 +54,15 @@ def warn_of_slips(table: Table, filters: list[dict[str, list[Any]]]) -> None:
         return
     for column in dict.fromkeys(column for where in filters for column in where):
         listed = [value for where in filters for value in where.get(column, [])]
-        words = [plain(value) for value in listed if not any(map(str.isdigit, str(value)))]
-        if words and table.find(column):
-            others = table.take(~table.matches(column, listed)).values(column)[:1000]
-            if slips := [repr(v) for v in others if get_close_matches(plain(v), words, 1, 0.8)]:
-                log.warning(
-                    f"{table.label}: rows whose {column} is {listing(slips)} are in no class; "
-                    "if that is a slip, mend them or list the value"
-                )
+        if table.find(column) and (slips := _look_alikes(table, column, listed, listed)):
+            log.warning(
+                f"{table.label}: rows whose {column} is {listing(slips)} are in no class; "
+                "if that is a slip, mend them or list the value"
+            )
+
+
+def _look_alikes(table: Table, column: str, listed: list[Any], like: list[Any]) -> list[str]:
+    """The column's values, quoted, that are not `listed` but are spelt much `like` one of these."""
+    words = [plain(value) for value in like if not any(map(str.isdigit, str(value)))]
+    others = table.take(~table.matches(column, listed)).values(column)[:1000] if words else []
+    return [repr(value) for value in others if get_close_matches(plain(value), words, 1, 0.8)]
