@@ -44,17 +44,18 @@ class Cases:
 
     points: Floats  # measured
     times: Floats
+    rough: bool = False  # means good to about 1e-7 will do, where those come sooner
 
     def __len__(self) -> int:
         return len(self.points) * len(self.times)
 
     @cached_property
     def ground(self) -> Cloud:
-        return Cloud(self.points)
+        return Cloud(self.points, self.rough)
 
     @cached_property
     def calendar(self) -> Cloud:
-        return Cloud(self.times[:, None])
+        return Cloud(self.times[:, None], self.rough)
 
     def in_space(self, factor: Factor | None, points: Floats) -> Floats:
         """Each point's mean spatial factor with the cases."""

@@ -1,5 +1,7 @@
 """Means over the cases, against plain sums."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -130,6 +132,15 @@ def test_a_search_of_many_sites_leaves_a_designs_sums_exact(monkeypatch):
     plain = in_space(FACTORS[0], sites[::99], cases.points).mean(axis=1)
     assert 1e-12 < np.abs(cases.in_space(FACTORS[0], sites)[::99] - plain).max() < 1e-6
     assert cases.in_space(FACTORS[0], sites[::99]) == pytest.approx(plain, abs=1e-13, rel=0)
+
+
+def test_rough_means_are_close_and_leave_the_others_exact(monkeypatch):
+    monkeypatch.setattr(cloud, "_QUICK_PAIRS", 10_000)
+    points, factor = scattered("towns")
+    cases, some = Cases(points[:2500], ONCE), points[:2500:50]
+    plain = in_space(factor, some, cases.points).mean(axis=1)
+    assert 1e-12 < np.abs(replace(cases, rough=True).in_space(factor, some) - plain).max() < 1e-6
+    assert cases.in_space(factor, some) == pytest.approx(plain, abs=1e-13, rel=0)
 
 
 def test_memory_forgets_what_was_used_longest_ago():

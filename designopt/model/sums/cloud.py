@@ -34,8 +34,10 @@ _MEMORY = Memory(300 * 2**20)
 class Cloud:
     """Places, or times as a column."""
 
-    def __init__(self, points: Floats) -> None:
+    def __init__(self, points: Floats, rough: bool = False) -> None:
+        """`rough` sums take meshes, which are good to about 1e-7, wherever those are quicker."""
         self.points = np.ascontiguousarray(points, float)
+        self._may_be_rough = rough
 
     def __len__(self) -> int:
         return len(self.points)
@@ -43,6 +45,13 @@ class Cloud:
     @cached_property
     def _key(self) -> tuple[bytes, tuple[int, ...]]:
         return hashlib.sha1(self.points.data, usedforsecurity=False).digest(), self.points.shape
+
+    @cached_property
+    def _by_pairs(self) -> bool:
+        """Whether its own sums are exact even where no grid serves."""
+        if len(self) > MAX_EXACT:
+            return False
+        return not self._may_be_rough or len(self) ** 2 <= _QUICK_PAIRS or self.grid is not None
 
     @property
     def grid(self) -> Grid | None:
@@ -72,7 +81,7 @@ class Cloud:
 
     def mean(self, factor: Factor | None) -> float:
         """The factor's mean over all pairs of the cloud's points."""
-        if (mean := _MEMORY.get(key := (self._key, factor, "mean"))) is None:
+        if (mean := _MEMORY.get(key := (self._key, self._by_pairs, factor, "mean"))) is None:
             _MEMORY.put(key, mean := float(self.means(factor, self.points).mean()), 0)
         return mean
 
@@ -87,9 +96,8 @@ class Cloud:
 
     def _recall(self, factor: Factor, others: Floats) -> tuple[Floats, Floats]:
         """Sums at the cloud's own points and at others. Only those not yet known are worked out."""
-        own, places, known = _MEMORY.get(
-            (self._key, factor), (None, others[:0].copy(), np.zeros(0))
-        )
+        key = self._key, self._by_pairs, factor
+        own, places, known = _MEMORY.get(key, (None, others[:0].copy(), np.zeros(0)))
         rows = match(others, places)
         sums, left = np.append(known, 0.0)[rows], rows < 0
         if own is not None and not left.any():
@@ -99,11 +107,11 @@ class Cloud:
             own, sums[left], on_grid = found
             left[left] = ~on_grid
         if own is None:
-            own = self._sum_scattered(factor, self.points, len(self) <= MAX_EXACT)
+            own = self._sum_scattered(factor, self.points, self._by_pairs)
         if left.any():
             # Sums that could be a design's are as exact as the cloud's own, and are kept. Those at
             # many places serve a search, which needs them sooner.
-            count, precise = int(left.sum()), len(self) <= MAX_EXACT or self.grid is not None
+            count, precise = int(left.sum()), self._by_pairs or self.grid is not None
             most = MAX_EXACT**2 if count <= MAX_OBSERVATIONS else _QUICK_PAIRS
             exact = precise and len(self) * count <= most
             sums[left] = self._sum_scattered(factor, others[left], exact)
@@ -112,7 +120,7 @@ class Cloud:
         if len(places) + new.sum() <= _MAX_KEPT:
             places, known = np.vstack([places, others[new]]), np.append(known, sums[new])
         entry = own, places, known
-        _MEMORY.put((self._key, factor), entry, sum(part.nbytes for part in entry))
+        _MEMORY.put(key, entry, sum(part.nbytes for part in entry))
         return own, sums
 
     def _sum_on_grid(
