@@ -165,7 +165,8 @@ class Problem:
     @cached_property
     def names(self) -> tuple[str, ...]:
         """Each class's name, or its key where it has none."""
-        return tuple(own.name or key for own, key in zip(self.samples, self.keys, strict=True))
+        given = zip(self.samples, self.keys, strict=True)
+        return tuple(own.name if own.name.strip() else key for own, key in given)
 
     @property
     def distinct_names(self) -> tuple[str, ...]:
