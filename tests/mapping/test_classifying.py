@@ -125,3 +125,13 @@ def test_a_failure_leaves_no_file_and_the_cases_are_never_replaced(tmp_path, ras
     with pytest.raises(DesignoptError, match=r"in\.tif cannot be read"):
         classify(MODEL, source, tmp_path / "map.tif")
     assert list(tmp_path.iterdir()) == [source]
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+def test_rows_that_only_their_order_tells_apart_stay_in_step(suffix, tmp_path):
+    cases, path = ground.measure(np.array([0, 0, 1, 1, 2])), tmp_path / f"cases{suffix}"
+    cases.loc[[0, 2]] = np.nan
+    cases.to_csv(path, index=False) if suffix == ".csv" else cases.to_excel(path, index=False)
+    classify(ground.model(), path, tmp_path / "map.csv")
+    classes = pd.read_csv(tmp_path / "map.csv")["class"].fillna("")
+    assert classes.tolist() == ["", "wood", "", "heath", "bog"]

@@ -51,8 +51,11 @@ def classify(
         require(files, "a raster's classes go to a file; give one, such as to='map.tif'")
         return _outcome(model, classify_raster(model, Path(cases), files[0]), files)
     layer = read_layer(cases, "the cases") if is_layer(cases) else None
-    table = layer.table if layer else read_table(cases, *model.features, label="the cases")
-    require_columns(table.label, table.headers, model.features)
+    if layer:
+        table = layer.table
+        require_columns(table.label, table.headers, model.features)
+    else:
+        table = read_table(cases, *model.features, label="the cases", in_step=True)
     raw = read_values(table, model.features)
     best, chance = model.most_probable(raw)
     _check_usable(model, table, raw, best)

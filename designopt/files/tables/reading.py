@@ -38,11 +38,13 @@ def read_table(
     text: Iterable[Column] = (),
     label: str = "the data frame",
     encoding: str | None = None,
+    in_step: bool = False,
 ) -> Table:
     """Read a CSV or xlsx file, or a data frame, that has the required columns.
 
     Cells keep their spelling, so 007 stays 007. Only a long file's required columns, but for
-    those in `text`, are held as numbers.
+    those in `text`, are held as numbers. With `in_step`, a table of the required columns alone
+    keeps its empty rows, since only their order tells the others apart.
     """
     if not isinstance(source, str | Path):
         require(hasattr(source, "columns"), f"expected a path or a data frame, not {type(source)}")
@@ -55,8 +57,10 @@ def read_table(
         f"{path} is in a format that is not read as a table; save it as .xlsx or CSV",
     )
     if path.suffix.lower() in (".xlsx", ".xlsm"):
-        return _read_workbook(path, required)
-    return _read_csv(path, required, text, encoding)
+        table, header = _read_workbook(path, required)
+    else:
+        table, header = _read_csv(path, required, text, encoding)
+    return _data_rows(table, header, in_step and sum(map(bool, header.names)) == len(required))
 
 
 def frame_table(frame: Any, label: str) -> Table:
@@ -113,7 +117,7 @@ def _csv_header(path: Path, head: str, required: Sequence[Column]) -> tuple[_Hea
 
 def _read_csv(
     path: Path, required: Sequence[Column], text: Iterable[Column], encoding: str | None
-) -> Table:
+) -> tuple[Table, _Header]:
     import pandas as pd
 
     content = read_text(path, encoding).replace("\r\n", "\n").replace("\r", "\n")
@@ -156,14 +160,14 @@ def _read_csv(
         f"there are more cells than the header's {width}; put quotes round any cell that holds "
         f"{separator!r}",
     )
-    return _data_rows(table, header)
+    return table, header
 
 
 def _positions(names: list[str], columns: Iterable[Column]) -> set[int]:
     return {names.index(name) for column in columns if (name := find_column(names, column))}
 
 
-def _read_workbook(path: Path, required: Sequence[Column]) -> Table:
+def _read_workbook(path: Path, required: Sequence[Column]) -> tuple[Table, _Header]:
     with open_sheets(path) as sheets:
         headers = {sheet: _best_header(sheet_rows(sheet), required) for sheet in sheets}
         sheet, header = max(headers.items(), key=lambda pair: pair[1].found)
@@ -172,10 +176,10 @@ def _read_workbook(path: Path, required: Sequence[Column]) -> Table:
         rows = [[*cells, *[""] * width][:width] for cells in sheet_rows(sheet)][header.row + 1 :]
     columns = list(np.array(rows, dtype=object).reshape(-1, width).T)
     numbers = np.arange(len(rows)) + header.row + 2
-    return _data_rows(Table(str(path), header.names, columns, numbers), header)
+    return Table(str(path), header.names, columns, numbers), header
 
 
-def _data_rows(table: Table, header: _Header) -> Table:
+def _data_rows(table: Table, header: _Header, with_gaps: bool) -> Table:
     """Less empty rows, comments, the header again as in joined files, and a closing total."""
 
     def cells(row: int) -> list[str]:
@@ -197,4 +201,7 @@ def _data_rows(table: Table, header: _Header) -> Table:
     for last in np.flatnonzero(kept)[-1:]:
         opening = next(filter(None, cells(last))).strip(" :").lower()
         kept[last] = opening not in ("total", "totals", "grand total")
+        if with_gaps:
+            gaps = np.flatnonzero(~kept[:last])
+            kept[gaps] = [not any(cells(row)) for row in gaps.tolist()]
     return table if kept.all() else table.take(kept)
