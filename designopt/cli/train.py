@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from designopt.cli import output
+from designopt.model.errors import require
 
 
 def train(
@@ -35,6 +36,10 @@ def train(
     from designopt.files.writing import check_target
     from designopt.report.mapping import training_summary
 
+    require(
+        table is None or (table.suffix.lower() == ".csv" and table.resolve() != out.resolve()),
+        f"--table needs a .csv file of its own, not {table}",
+    )
     for path in filter(None, (out, table)):
         check_target(path, overwrite)
     loaded = designopt.load_problem(problem)

@@ -31,6 +31,8 @@ def test_from_the_laboratorys_sheet_to_an_assessed_map(tmp_path, monkeypatch):
     assert (figures["n"], figures["lost"]) == ([3, 4, 4], ["001"])
     assert figures["means"][1] == pytest.approx(designopt.train(problem, design, results).means[1])
     assert len(pd.read_csv("joined.csv")) == 11
+    with pytest.raises(designopt.DesignoptError, match=r"a \.csv file of its own"):
+        run(f"{line} --table model.json --overwrite")
     assert "Lost, with no result (1): 001." in run(f"{line} --overwrite")
 
     assert "Drew 30 sites" in run(
