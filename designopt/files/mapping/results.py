@@ -152,7 +152,7 @@ def _classes_in(table: Table, problem: Problem, column: str) -> Ints:
         named, keys = set(map(cell_key, names)), map(cell_key, labels)
         table.check(
             np.array([isinstance(key, str) or key in named for key in keys], bool),
-            f"{column} is a number, which is no class's name; use {listing(problem.distinct_names)}",
+            f"{column} is a number, which names no class; use {listing(problem.distinct_names)}",
         )
     found = np.full(len(table), -1)
     found[labels != ""] = read_samples(table.take(labels != ""), names, column)
