@@ -42,7 +42,7 @@ def random_sites(traits, sample, count, random):
 
 # Each heuristic's switch, and the kinds of problem that it applies to.
 SWITCHES = {
-    "forecast": (mock.patch.object(structure, "forecast", middling_plan), (*PRICED, "large")),
+    "forecast": (mock.patch.object(structure, "best_options", middling_plan), (*PRICED, "large")),
     "scout": (without(strategies.scout), PRICED),
     "rival": (without(strategies.rival), PRICED),
     "tabu": (without(strategies.tabu), ("small", "smooth", "panel")),

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from designopt.model.errors import DesignoptError, require
-from designopt.search.addresses import names_database
+from designopt.study.addresses import names_database
 
 if TYPE_CHECKING:
     from rich.console import Console

@@ -10,8 +10,9 @@ from designopt.model.arrays import Floats, Ints
 from designopt.search.draft import Draft
 from designopt.search.engines.annealing import value
 from designopt.search.feasible.cheapest import affordable_design
+from designopt.search.finding import Finding
 from designopt.search.interrupts import unless_stopped
-from designopt.search.plans.structure import Finding, Plan, Structure
+from designopt.search.plans.structure import Plan, Structure
 from designopt.search.runs.free import free_run
 from designopt.search.runs.panel import panel_run
 from designopt.search.runs.run import Run
@@ -20,7 +21,7 @@ from designopt.search.traits import Traits
 from designopt.search.tuning import TUNING
 
 if TYPE_CHECKING:
-    from designopt.search.study.shared import Study
+    from designopt.study.shared import Study
 
 _MOST_FINDINGS = 200
 
@@ -107,16 +108,20 @@ class Session:
             self._keep(unless_stopped(rescue, timer.clock.stop))
             self.cramped = True
 
+    def exchange(self, finding: Finding | None = None) -> None:
+        """Save a finding in the study, if there is one, and take up other workers' designs."""
+        if self.study:
+            if finding:
+                self.study.save(finding.as_record(), self.score(finding))
+            self.findings += map(Finding.from_record, self.study.news())
+
     def _keep(self, draft: Draft | None) -> Draft | None:
         if draft is None or not self.structure.allows(draft.rows):
             return None
         finding = Finding(self.structure.plan_of(draft.rows), draft)  # a run may leave its plan
         improves = self.best is None or self.score(finding) < self.score(self.best)
         self.findings.append(finding)
-        if self.study:
-            if improves:
-                self.study.save(finding, self.score(finding))
-            self.findings += self.study.news()
+        self.exchange(finding if improves else None)
         if len(self.findings) > _MOST_FINDINGS:
             self.findings = self.ranked()[: _MOST_FINDINGS // 2]
         return draft

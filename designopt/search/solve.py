@@ -130,10 +130,10 @@ def _method(name: str) -> split.Method:
 
 def _join(session: Session, storage: str | Path, stop: threading.Event) -> None:
     """Take up a study's designs. Workers that share a seed must still not repeat each other."""
-    from designopt.search.study.shared import Study
+    from designopt.study.shared import Study
 
     session.study = study = unless_stopped(lambda: Study(session.problem, storage), stop)
-    session.findings += study.news()
+    session.exchange()
     if study.worker:  # the first keeps its seed, so that saving progress changes no design
         session.random = np.random.default_rng([int(session.random.integers(2**63)), study.worker])
 
@@ -164,11 +164,10 @@ def _saving(session: Session, stop: threading.Event) -> Iterator[list[str]]:
         yield notes
     finally:
         if study := session.study:
-            if best := session.best:  # under other weights it may not have been an improvement
-                study.save(best, session.score(best))
+            session.exchange(session.best)  # under other weights it may have been no improvement
             if not study.close(patience=0.3 if stop.is_set() else 5.0):
                 notes.append("The storage failed, so it may lack this design.")
-            session.findings += study.news()
+            session.exchange()
 
 
 @contextmanager

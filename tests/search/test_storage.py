@@ -5,8 +5,8 @@ import optuna
 import pytest
 
 from designopt import DesignoptError
-from designopt.search.addresses import is_address
-from designopt.search.study.shared import Study
+from designopt.study.addresses import is_address
+from designopt.study.shared import Study
 from tests.search.cases import CHARGED
 
 

@@ -8,8 +8,8 @@ from optuna.storages import JournalStorage
 from optuna.trial import TrialState
 
 from designopt import Design, DesignoptError, Prices, Sample, Sites, Times, solve
-from designopt.search.study import shared as study
-from designopt.search.study.records import fingerprint
+from designopt.study import shared as study
+from designopt.study.fingerprint import fingerprint
 from tests.search.cases import CHARGED, FAR, KINDS, NEAR, rows_of
 from tests.search.workers import finished, least_value, stored_trials
 

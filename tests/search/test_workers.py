@@ -13,7 +13,7 @@ import pytest
 from optuna.trial import TrialState
 
 from designopt import DesignoptError, load_problem, solve
-from designopt.search.study.shared import Study
+from designopt.study.shared import Study
 from tests.search.cases import CHARGED, CHARGED_TOML
 from tests.search.workers import STALL, finished, launch, least_value, stored_trials, wait_until
 

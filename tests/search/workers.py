@@ -7,7 +7,7 @@ import time
 import optuna
 from optuna.trial import TrialState
 
-from designopt.search.study.storage import NAME, open_storage
+from designopt.study.storage import NAME, open_storage
 
 MAIN = "from designopt.cli import main; main()"
 COMMAND = sys.executable, "-c", MAIN

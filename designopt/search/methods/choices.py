@@ -12,9 +12,9 @@ from optuna.trial import TrialState, create_trial
 from designopt.search.plans.structure import Plan
 from designopt.search.runs.run import Run
 from designopt.search.session import Session
-from designopt.search.study.storage import create_study
 from designopt.search.timer import Timer
 from designopt.search.tuning import TUNING
+from designopt.study.storage import create_study
 
 _ASK_WORK = 2e6  # what the sampler does for one trial, in the kernels' units
 _OPENINGS, _REDRAWS = 6, 20

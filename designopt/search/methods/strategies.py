@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from designopt.search.engines.tabu import suits_tabu
-from designopt.search.plans.structure import Finding
+from designopt.search.finding import Finding
 from designopt.search.runs.run import Run
 from designopt.search.session import Session
 from designopt.search.tuning import TUNING

@@ -26,12 +26,6 @@ _TRIANGULAR = 1.075  # the spacing of a triangular mesh, against a square one as
 _PAIRS = 1 - _LAGS, _LAGS * (np.arccos(_LAGS) - _LAGS * np.sqrt(1 - _LAGS**2))
 
 
-class Forecast(NamedTuple):
-    visits: Ints
-    occasions: int
-    shares: Floats
-
-
 class _Extent(NamedTuple):
     """Of a sample's sites, or its times."""
 
@@ -41,8 +35,8 @@ class _Extent(NamedTuple):
     volume: float
 
 
-def forecast(traits: Traits, visits: list[Ints], occasions: Ints) -> Forecast:
-    """The best of these options for each sample's visits to a site, and for the occasions."""
+def best_options(traits: Traits, visits: list[Ints], occasions: Ints) -> tuple[Ints, int, Floats]:
+    """The best of these visits to a site and of these occasions, and the shares of the budget."""
     occasions, width = _thinned(occasions), min(max(map(len, visits)), _OPTIONS)
     options = np.column_stack([np.resize(_thinned(own), width) for own in visits])
     losses = _losses(traits, options, occasions)  # occasions x spends x visits x samples
@@ -51,7 +45,7 @@ def forecast(traits: Traits, visits: list[Ints], occasions: Ints) -> Forecast:
     shares, samples = spent[best][0], np.arange(traits.samples)
     nearest = np.abs(np.log(_SPENDS[:, None] / shares)).argmin(axis=0)
     chosen = options[losses[best, nearest, :, samples].argmin(axis=1), samples]
-    return Forecast(chosen, int(occasions[best]), shares)
+    return chosen, int(occasions[best]), shares
 
 
 def _thinned(options: Ints) -> Ints:

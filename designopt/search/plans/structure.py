@@ -8,8 +8,7 @@ from numpy.typing import ArrayLike
 
 from designopt.core.state.ground import OBSERVATIONS, SITES, TIMES, UNBOUNDED
 from designopt.model.arrays import Floats, Ints
-from designopt.search.draft import Draft
-from designopt.search.plans.forecast import forecast
+from designopt.search.plans.forecast import best_options
 from designopt.search.traits import Traits, tally
 from designopt.search.tuning import TUNING
 
@@ -19,11 +18,6 @@ class Plan(NamedTuple):
 
     visits: tuple[int, ...]  # for each sample
     occasions: int  # 0: as many as the search likes
-
-
-class Finding(NamedTuple):
-    plan: Plan
-    draft: Draft
 
 
 class Structure:
@@ -101,7 +95,9 @@ class Structure:
         if small and self.traits.one_price and not self.has_choice:  # its chain finds them sooner
             return plan, shares
         fewest, most = (self.plan(count, count).occasions or dates for count in (1, dates))
-        visits, occasions, shares = forecast(self.traits, self.visits, np.arange(fewest, most + 1))
+        visits, occasions, shares = best_options(
+            self.traits, self.visits, np.arange(fewest, most + 1)
+        )
         if self.panel and not self.capped:
             occasions = 1  # as few as the visits allow
         return self.plan(visits, occasions), shares

@@ -1,18 +1,12 @@
-"""Problems and designs as a storage holds them."""
+"""What ties a study to its problem."""
 
-import base64
 import hashlib
-import zlib
 from typing import Any
 
 import numpy as np
 
 from designopt.model.correlation import Factor
 from designopt.model.problem import Problem
-from designopt.search.draft import Draft
-from designopt.search.plans.structure import Finding, Plan
-
-FORMAT_VERSION = 1
 
 
 def fingerprint(problem: Problem) -> str:
@@ -61,21 +55,3 @@ def fingerprint(problem: Problem) -> str:
     for cases in problem.cases if problem.here else ():
         numbers(len(cases.points), cases.points.mean(axis=0).round(3), cases.times)
     return digest.hexdigest()
-
-
-def encode(finding: Finding) -> dict[str, Any]:
-    plan, draft = finding
-    rows = zlib.compress(draft.rows.astype("<i4").tobytes())
-    return {
-        "visits": list(plan.visits),
-        "occasions": plan.occasions,
-        "rows": base64.b64encode(rows).decode(),
-        "sizes": draft.sizes.tolist(),
-        "cost": draft.cost,
-    }
-
-
-def decode(saved: dict[str, Any]) -> Finding:
-    rows = np.frombuffer(zlib.decompress(base64.b64decode(saved["rows"])), "<i4").reshape(-1, 3)
-    draft = Draft(rows.astype(np.int64), np.array(saved["sizes"]), saved["cost"])
-    return Finding(Plan(tuple(saved["visits"]), saved["occasions"]), draft)

@@ -15,11 +15,14 @@ from optuna.trial import FrozenTrial, TrialState, create_trial
 
 from designopt.model.errors import DesignoptError, require
 from designopt.model.problem import Problem
-from designopt.search.plans.structure import Finding
-from designopt.search.study.records import FORMAT_VERSION, decode, encode, fingerprint
-from designopt.search.study.storage import NAME, explain, name_of, open_storage
+from designopt.study.fingerprint import fingerprint
+from designopt.study.storage import NAME, explain, name_of, open_storage
+
+FORMAT_VERSION = 1
 
 _POLL_SECONDS = 0.5
+
+Record = dict[str, Any]  # a design as JSON; its "rows" are text that tells it from others
 
 
 class Study:
@@ -34,7 +37,7 @@ class Study:
         self._location = location
         self._stamp = {"format_version": FORMAT_VERSION, "problem": fingerprint(problem)}
         self._known: set[str] = set()  # designs read or written, by their encoded rows
-        self._inbox: deque[Finding] = deque()
+        self._inbox: deque[Record] = deque()
         self._unsaved: deque[FrozenTrial] = deque()
         self._running: dict[str, int] = {}
         self._tasks: queue.Queue[Callable[[], None] | None] = queue.Queue()
@@ -52,12 +55,11 @@ class Study:
         self._thread = threading.Thread(target=self._serve, daemon=True)
         self._thread.start()
 
-    def news(self) -> list[Finding]:
+    def news(self) -> list[Record]:
         """The designs that other workers, or earlier runs, have saved since the last call."""
         return [self._inbox.popleft() for _ in range(len(self._inbox))]
 
-    def save(self, finding: Finding, score: float) -> None:
-        design = encode(finding)
+    def save(self, design: Record, score: float) -> None:
         if design["rows"] not in self._known:
             self._known.add(design["rows"])
             attributes = {"design": design, **self._stamp}
@@ -152,4 +154,4 @@ class Study:
             ours = saved.get("problem") == self._stamp["problem"]
             if ours and saved["design"]["rows"] not in self._known:
                 self._known.add(saved["design"]["rows"])
-                self._inbox.append(decode(saved["design"]))
+                self._inbox.append(saved["design"])

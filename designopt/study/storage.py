@@ -14,7 +14,7 @@ from optuna.storages import BaseStorage, RDBStorage, get_storage
 from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock, JournalStorage
 
 from designopt.model.errors import require
-from designopt.search.addresses import is_address
+from designopt.study.addresses import is_address
 
 NAME = "designopt"
 

@@ -1,1 +1,0 @@
-"""Saved progress, which workers can share."""
