@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from designopt.search.result import Result
     from designopt.search.solve import solve
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Names load on first use, so that a command pays only for the libraries it needs.
 _HOMES = {
