@@ -44,7 +44,6 @@ def random_sites(traits, sample, count, random):
 SWITCHES = {
     "forecast": (mock.patch.object(structure, "best_options", middling_plan), (*PRICED, "large")),
     "scout": (without(strategies.scout), PRICED),
-    "rival": (without(strategies.rival), PRICED),
     "tabu": (without(strategies.tabu), ("small", "smooth", "panel")),
     "via_panel": (without(strategies.via_panel), ("charged",)),
     "reheat": (without(strategies.reheat), ("small", "smooth", *PRICED)),

@@ -24,7 +24,7 @@ class Tuning:
     full_sweeps: float = 3000  # past this, more runs pay better than longer ones ...
     lucky_size: int = 150  # ... up to so many observations; in larger designs luck averages out
     stride: float = 1.25  # by which a neighbouring plan's counts differ
-    contenders: int = 4  # the best plans, that get more runs and whose neighbours are tried
+    contenders: int = 4  # the best plans, whose neighbours are tried
     nearly_a_panel: float = 0.6  # the share of the occasions on which sites are visited
     panel_first: float = 0.7  # of a run that goes by way of a panel
     rough_sites: float = 0.12  # of a panel run, before its dates are chosen

@@ -26,7 +26,7 @@ class Stage(NamedTuple):
 METHODS = {
     "auto": [
         Stage(0.2, 16, (by.scout,), scouting=True),
-        Stage(0.85, 12, (by.afresh, by.tabu, by.via_panel, by.rival, by.reheat, by.tabu, by.scout)),
+        Stage(0.85, 12, (by.afresh, by.tabu, by.via_panel, by.reheat, by.tabu, by.scout)),
         Stage(1.0, 3, (by.reheat,)),
     ],
     "anneal": [Stage(0.35, 16, (by.scout,), scouting=True), Stage(1.0, 1, (by.afresh,))],

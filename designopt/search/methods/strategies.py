@@ -31,14 +31,6 @@ def greedily(session: Session, work: float) -> Run | None:
     return session.run(session.leader()[0], 0.0)
 
 
-def rival(session: Session, work: float) -> Run | None:
-    """Anneal under one of the next best plans, which luck alone may have put behind."""
-    others = session.ranked()[1 : TUNING.contenders]
-    if not others:
-        return None
-    return session.run(others[session.random.integers(len(others))].plan, TUNING.hot, tabu=True)
-
-
 def tabu(session: Session, work: float) -> Run | None:
     """Tabu search, where a design is small. It finds clusters that pay only when whole."""
     plan, shares = session.leader()
