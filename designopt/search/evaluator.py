@@ -33,6 +33,7 @@ class Evaluator:
     """
 
     def __init__(self, problem: Problem, design: Design) -> None:
+        problem.check_samples_of(design)
         self.problem = problem
         self._traits = Traits(replace(problem, budget=math.inf))
         self._traits.rules.least[:], self._traits.rules.most[:] = 0, UNBOUNDED

@@ -65,6 +65,23 @@ class Session:
             return self.structure.guess
         return best.plan, self.traits.shares_of(best.draft.rows)
 
+    def best_parts(self) -> Ints:
+        """The best design's rows, but for each sample the best of that size in any design.
+
+        The samples hardly feel each other, so no one run is the luckiest in all of them.
+        """
+        drafts = [finding.draft for finding in sorted(self.findings, key=self.score)]
+        if self.structure.has_choice or self.traits.tariff.travel:  # then they share too much
+            return drafts[0].rows
+        counts = np.array(
+            [np.bincount(d.rows[:, 0], minlength=self.traits.samples) for d in drafts]
+        )
+        parts = np.array([(self.weights / draft.sizes).sum(axis=0)[:-1] for draft in drafts])
+        donors = np.where(counts == counts[0], parts, np.inf).argmin(axis=0)
+        return np.vstack(
+            [drafts[at].rows[drafts[at].rows[:, 0] == s] for s, at in enumerate(donors)]
+        )
+
     def untried_plan(self) -> Plan | None:
         """The forecast's plan, or a neighbour of one of the best, that no run has had yet."""
         guess = self.structure.guess[0]
@@ -90,6 +107,7 @@ class Session:
         if len(runs) == 1:
             runs[0].threads = self.threads
         drafts = self.threads.run([partial(self._carry_out, run) for run in runs], timer)
+        timer.count(TUNING.call_work)  # even runs that came to nothing
         return [self._keep(draft) for draft in drafts]
 
     def _carry_out(self, run: Run, timer: Timer) -> Draft | None:

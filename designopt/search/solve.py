@@ -62,6 +62,8 @@ def solve(
     """
     _check_options(method, time_limit, seed, jobs)
     check_rules(problem)
+    if start is not None:
+        problem.check_samples_of(start, "start")
     stop = stop or threading.Event()
     with stopping_on_signals(stop, (signal.SIGINT,)), Threads(jobs or _cores()) as threads:
         search = _method(method)

@@ -120,8 +120,13 @@ class Traits:
         least, most = self.rules.least[OBSERVATIONS], self.most_observations
         if self.ground.panel:
             most = np.minimum(most, self.rules.most[SITES] * np.asarray(visits))
-        bought = self.purchases(shares, visits, occasions or self.all_dates)
-        wish = np.maximum(np.minimum(bought, most), least)
+        shares = np.asarray(shares, float)
+        bought = offered = self.purchases(shares, visits, occasions or self.all_dates) + 1e-100
+        for _ in range(3):  # what the bounds keep some samples from spending goes to the others
+            wish = np.maximum(np.minimum(offered, most), least)
+            if (free := wish == offered).any() and not free.all():
+                left = max(1 - (shares * wish / bought)[~free].sum(), 0)
+                offered = bought * left / shares[free].sum()
         return np.rint(wish * min(1, MAX_OBSERVATIONS / max(wish.sum(), 1))).astype(np.int64)
 
     def shares_of(self, rows: Ints) -> Floats:

@@ -12,7 +12,8 @@ from dataclasses import dataclass
 class Tuning:
     # Work
     work_a_second: float = 4.5e8  # until a search under a time limit has measured its own pace
-    usual_work: tuple[float, float] = 9e8, 1.35e10  # the least and the most, with no time limit
+    usual_work: tuple[float, float] = 9e8, 2.7e9  # the least and the most, with no time limit
+    usual_size: int = 2400  # observations, past which the most grows in step
     call_work: float = 2.5e4  # Python's, around a batch
     run_work: float = 2.5e6  # Python's, around a run
     batch_work: tuple[float, float] = 2e5, 9e6  # short enough that a stop is soon seen
@@ -35,6 +36,7 @@ class Tuning:
     # Annealing
     hot: float = 0.07
     warm: float = 0.022
+    reheating: tuple[float, float] = 0.6, 1.8  # times as warm
     cool: float = 0.01
     cold: tuple[float, float] = 0.0005, 0.008
     batches: int = 40  # in a run, each at one temperature

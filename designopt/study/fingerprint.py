@@ -53,5 +53,5 @@ def fingerprint(problem: Problem) -> str:
                 numbers(term.share, term.space is None)
                 factors(term.space, term.time)
     for cases in problem.cases if problem.here else ():
-        numbers(len(cases.points), cases.points.mean(axis=0).round(3), cases.times)
+        numbers(cases.points.round(3) + 0.0, cases.times)
     return digest.hexdigest()

@@ -13,6 +13,7 @@ from typing import Any
 
 from optuna.trial import FrozenTrial, TrialState, create_trial
 
+from designopt.model.cases import Target
 from designopt.model.errors import DesignoptError, require
 from designopt.model.problem import Problem
 from designopt.study.fingerprint import fingerprint
@@ -99,7 +100,8 @@ class Study:
         if theirs["problem"] == self._stamp["problem"]:
             return
         require(
-            theirs["problem"] != fingerprint(replace(problem, classify="elsewhere")),
+            theirs["problem"]
+            != fingerprint(replace(problem, classify="elsewhere", target=Target())),
             f"{name} holds a search for cases far from the sites, but this problem is for mapping "
             'the sampled ground; put classify = "elsewhere" at the top of the problem to resume '
             "it, or start afresh with another folder or storage",

@@ -52,8 +52,9 @@ def anneal_in_windows(
         else:
             _Round(traits, walkers, random).play(threads, cooling.take(span))
 
-    _trim(lead, timer)
-    if cooling.length:
+    if not traits.ground.panel:
+        _trim(lead, timer)
+    if cooling.length and schedule.soft:
         _spend(lead, schedule, timer)
     if not lead.feasible:
         lead.take(first, timer)
@@ -64,7 +65,7 @@ def anneal_in_windows(
 def _trim(walker: WindowWalker, timer: Timer) -> None:
     """A run cut short may be over the budget: drop the observations of least weight."""
     budget = walker.ground.rules.budget
-    for _ in range(0 if walker.ground.panel else 30):
+    for _ in range(30):
         if walker.cost <= budget:
             return
         weights = np.abs(walker.chain.weight[0, walker.rows[:, 3]])
@@ -77,7 +78,7 @@ def _spend(walker: WindowWalker, schedule: Schedule, timer: Timer) -> None:
     budget, cheapest = walker.ground.rules.budget, walker.traits.least_prices[0].min()
     before = -math.inf
     walker.open_up()
-    for _ in range(10 * schedule.soft):
+    for _ in range(10):
         if not before < walker.cost <= budget - cheapest:
             return
         before = walker.cost

@@ -48,8 +48,9 @@ class WindowWalker(Walker):
         self.load(start, timer)
         self.chain.weight[:] = 1.0
         for numbers, product in self._products(timer):
-            if self.traits.problem.here:  # the pulls can cancel any one observation's sum
-                product = product.mean(axis=1, keepdims=True) if len(numbers) else product
+            # Pulls and cycles can cancel any one observation's sum, but not their mean.
+            if len(numbers) and (self.traits.problem.here or product.min() < 1):
+                product = product.mean(axis=1, keepdims=True)
             self.chain.weight[:, numbers] = 1 / np.maximum(product, 1e-9)
         self.take(self.weighted(), timer)
         self.settle(2, timer)

@@ -29,7 +29,7 @@ from designopt.search.tuning import TUNING
 _OUTLINES_TRIED = 8
 _LARGE = 500  # observations from which the first construction will do, unless it is a near miss
 _NEAR = 1.25  # times the budget
-_MOST_CELLS = 600  # samples by sites by times, in an integer programme
+_MOST_CELLS = 600  # open sites by times of all the samples, in an integer programme
 _SPARES = 3  # cheap times on a shortlist for each sample, and twice as many sites
 
 
@@ -68,7 +68,7 @@ def _cheapest(traits: Traits) -> Draft:
     best = min(found, key=lambda draft: draft.cost, default=None)
     if best is None or best.cost > budget:
         sites, times = _shortlist(traits.ground, best.rows if best else next(iter(failed), NO_ROWS))
-        if 0 < traits.samples * len(sites) * len(times) <= _MOST_CELLS:
+        if 0 < traits.rules.open_sites[:, sites].sum() * len(times) <= _MOST_CELLS:
             rows = cheapest_rows(traits.ground, sites, times)
             if rows is not None and (draft := _whole(unlimited, rows, Timer(0))):
                 found.append(draft)
@@ -111,7 +111,7 @@ def _shortlist(ground: Ground, rows: Ints) -> tuple[Ints, Ints]:
     """All that is open where that is little, or else the rows' own and the cheapest others."""
     rules, tariff = ground.rules, ground.tariff
     sites, times = (np.flatnonzero(own.any(axis=0)) for own in (rules.open_sites, rules.open_times))
-    if ground.samples * len(sites) * len(times) <= _MOST_CELLS:
+    if np.count_nonzero(rules.open_sites) * len(times) <= _MOST_CELLS:
         return sites, times
     sites, times = np.union1d(rows[:, 1], rules.required.nonzero()[1]), np.unique(rows[:, 2])
     for sample, grid in enumerate(ground.grids):

@@ -35,15 +35,14 @@ def check_size(traits: Traits) -> None:
         "budget is missing; give one, or fix each sample's size with n_observations, "
         "or with n_sites and n_times",
     )
-    # One sample may take all the budget, at the most visits to a site.
-    bought = traits.purchases(1.0, np.maximum(traits.dates, 1), times)
-    room = np.where(
-        traits.most_observations < MAX_OBSERVATIONS, traits.most_observations, traits.candidates
-    )
-    sites = np.count_nonzero(traits.rules.open_sites.any(axis=0))
-    size = min(room.sum(), bought.max(), sites * times)
+    most, (observation, site) = traits.most_observations, traits.least_prices
+    room = np.where(most < MAX_OBSERVATIONS, most, traits.candidates).sum()
+    room = min(room, min(np.count_nonzero(problem.open_sites.any(axis=0)), traits.cap) * times)
+    usual = np.mean(traits.observation_price + traits.site_price / times)
+    size = min(room, problem.budget / usual if usual else room)
     check_limit(math.floor(size), MAX_OBSERVATIONS, "observations", "lower the budget")
-    check_freedom(problem, traits.most_observations.sum())
+    least = np.min(observation + site / times)
+    check_freedom(problem, math.floor(min(room, traits.rules.budget / least if least else room)))
 
 
 def check_freedom(problem: Problem, observations: int) -> None:

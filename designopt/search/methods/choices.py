@@ -96,8 +96,12 @@ class Chooser:
         """Begin a trial, unless its choice is spent. Each design to start from is a new choice."""
         params = {name: params[name] for name in self.space}
         run = _run_of(self.session, params)
-        start = "fresh" if run.warm is None else f"{zlib.crc32(run.warm.tobytes()):08x}"
-        choice = f"{(*run.plan, params['share'])} {run.heat:.4g} {start} {self.weights}"
+        start = (
+            f"share {params['share']}"
+            if run.warm is None
+            else f"{zlib.crc32(run.warm.tobytes()):08x}"
+        )
+        choice = f"{tuple(run.plan)} {run.heat:.4g} {start} {self.weights}"
         if choice in self.spent:
             return None
         self.spent.add(choice)

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -31,8 +32,8 @@ METHODS = {
     ],
     "anneal": [Stage(0.35, 16, (by.scout,), scouting=True), Stage(1.0, 1, (by.afresh,))],
     "greedy": [
-        Stage(0.5, 16, (by.scout_greedily,), scouting=True),
-        Stage(0.7, 1, (by.greedily,), repeats=False),
+        Stage(0.5, 16, (partial(by.scout, greedy=True),), scouting=True),
+        Stage(0.7, 1, (partial(by.afresh, greedy=True),), repeats=False),
         Stage(1.0, 1, (by.polish,), repeats=False),
     ],
 }
@@ -46,7 +47,9 @@ def sweep_work(session: Session) -> float:
 def usual_work(session: Session) -> float:
     """What suits a problem's size, for a search with no time limit."""
     runs = 6 if session.structure.has_choice else 2
-    return float(np.clip(runs * TUNING.full_sweeps * sweep_work(session), *TUNING.usual_work))
+    size, (least, most) = session.structure.counts(*session.leader()).sum(), TUNING.usual_work
+    most *= np.clip(size / TUNING.usual_size, 1, 5)
+    return float(np.clip(runs * TUNING.full_sweeps * sweep_work(session), least, most))
 
 
 def schedule(stages: Sequence[Stage], session: Session, timer: Timer) -> None:
@@ -73,7 +76,8 @@ def _go_through(stage: Stage, session: Session, timer: Timer, shortest: float) -
     least = min(length / 2, TUNING.run_work) / timer.clock.pace
     while timer.remaining > later + least or not (session.findings or stage.scouting):
         # A run too short to be worth making after this one gives this one its time.
-        wave = timer.take(length if 1.5 * length < timer.left or stage.scouting else math.inf)
+        last = stage.repeats and not stage.scouting and timer.left < 1.5 * length
+        wave = timer.take(math.inf if last else length)
         if not (runs := _propose(session, turns, len(stage.strategies), wave.left)):
             return
         session.perform(runs, wave)

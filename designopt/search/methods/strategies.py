@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from designopt.search.engines.tabu import suits_tabu
-from designopt.search.finding import Finding
 from designopt.search.runs.run import Run
 from designopt.search.session import Session
 from designopt.search.tuning import TUNING
@@ -11,32 +10,22 @@ from designopt.search.tuning import TUNING
 Strategy = Callable[[Session, float], Run | None]
 
 
-def scout(session: Session, work: float) -> Run | None:
-    """Anneal under a plan that has not been tried, next to one of the best."""
+def scout(session: Session, work: float, greedy: bool = False) -> Run | None:
+    """Search under a plan that has not been tried, next to one of the best."""
     plan = session.untried_plan()
-    return session.run(plan, TUNING.hot) if plan else None
+    return session.run(plan, 0.0 if greedy else TUNING.hot) if plan else None
 
 
-def scout_greedily(session: Session, work: float) -> Run | None:
-    plan = session.untried_plan()
-    return session.run(plan, 0.0) if plan else None
-
-
-def afresh(session: Session, work: float) -> Run | None:
-    """Anneal from a new start, under the best plan."""
-    return session.run(session.leader()[0], TUNING.hot)
-
-
-def greedily(session: Session, work: float) -> Run | None:
-    return session.run(session.leader()[0], 0.0)
+def afresh(session: Session, work: float, greedy: bool = False) -> Run | None:
+    """Search from a new start, under the best plan."""
+    return session.run(session.leader()[0], 0.0 if greedy else TUNING.hot)
 
 
 def tabu(session: Session, work: float) -> Run | None:
-    """Tabu search, where a design is small. It finds clusters that pay only when whole."""
+    """Tabu search, where a design or a panel's set of sites is small."""
     plan, shares = session.leader()
-    counts = session.structure.rows_in_play(plan, shares)
-    if suits_tabu(session.traits, counts, work) or (
-        session.structure.reducible and counts.sum() < 100
+    if session.structure.reducible or suits_tabu(
+        session.traits, session.structure.counts(plan, shares), work
     ):
         return session.run(plan, TUNING.hot, tabu=True)
     return None
@@ -57,17 +46,21 @@ def via_panel(session: Session, work: float) -> Run | None:
 
 
 def reheat(session: Session, work: float) -> Run | None:
-    """Anneal the best design again, from a lower heat."""
-    best = session.best
-    heat = TUNING.warm * session.random.uniform(0.6, 1.8)
-    return _from(session, best, heat, tabu=bool(session.random.integers(2))) if best else None
+    """Search again from the best parts so far, at a lower heat."""
+    if not session.best:
+        return None
+    heat, tabu = (
+        TUNING.warm * session.random.uniform(*TUNING.reheating),
+        session.random.random() < 0.5,
+    )
+    return session.run(session.best.plan, heat, session.best_parts(), tabu=tabu)
 
 
 def polish(session: Session, work: float) -> Run | None:
     """Descend from the best design, free of its plan."""
     best = session.best
-    return _from(session, best, 0.0) if best and session.structure.has_choice else None
-
-
-def _from(session: Session, finding: Finding, heat: float, tabu: bool = False) -> Run:
-    return session.run(finding.plan, heat, finding.draft.rows, tabu=tabu)
+    return (
+        session.run(best.plan, 0.0, best.draft.rows)
+        if best and session.structure.has_choice
+        else None
+    )

@@ -70,8 +70,8 @@ class Structure:
     def _neighbours(self, plan: Plan) -> list[Plan]:
         """Plans that are a stride away, then those a single step away."""
         samples, values = self.traits.samples, (*plan.visits, plan.occasions)
-        # What changes: everything, the occasions alone, or one sample's visits.
-        ways = [np.ones(samples + 1), *np.eye(samples + 1)[::-1]][: None if self.panel else 2]
+        everything, (*one_sample, occasions_alone) = np.ones(samples + 1), np.eye(samples + 1)
+        ways = [everything, occasions_alone, *(one_sample if self.panel else ())]
         axes, found = [*self.visits, np.arange(self.traits.all_dates + 1)], []
         for stride in TUNING.stride, 1.0:
             for way in ways:

@@ -12,7 +12,6 @@ from designopt.search.engines.walker import Start
 from designopt.search.runs.panel import reduced_panel
 from designopt.search.runs.run import Run
 from designopt.search.starts.dates import dates_of, draw_dates
-from designopt.search.starts.scatter import filled, scattered
 from designopt.search.timer import Timer
 from designopt.search.tuning import TUNING
 
@@ -50,9 +49,7 @@ def _start(run: Run) -> Start:
         else:
             dates = dates_of(traits, run.warm)
         traits = traits.with_rules(open_times=dates.any(axis=0) & rules.open_times)
-    if run.warm is None:
-        return scattered(traits, visits, run.shares, run.random)
-    return filled(traits, run.warm, visits, run.shares, run.random)
+    return run.start(traits, visits, run.warm)
 
 
 def _routing_work(rows: Ints) -> float:

@@ -7,14 +7,13 @@ import numpy as np
 
 from designopt.model.arrays import Ints, Mask
 from designopt.search.draft import Draft
-from designopt.search.engines.annealing import cool, value
+from designopt.search.engines.annealing import cool
 from designopt.search.engines.walker import Start, Walker
 from designopt.search.runs.profiles import PanelSample
 from designopt.search.runs.reduction import date_layout, expand, fare_of, site_layout
 from designopt.search.runs.run import Run
 from designopt.search.starts.dates import dates_of, draw_dates
 from designopt.search.starts.mesh import lay_mesh
-from designopt.search.starts.scatter import filled, scattered
 from designopt.search.timer import Timer
 from designopt.search.traits import Traits
 from designopt.search.tuning import TUNING
@@ -24,10 +23,14 @@ def panel_run(run: Run, timer: Timer, reducible: bool) -> Draft | None:
     traits, rows = run.traits, run.warm
     if reducible and not len(traits.ground.existing):
         counts = traits.counts(run.shares, run.plan.visits, run.plan.occasions)
-        valuing = traits.dense_sweep(counts) * (counts.sum() <= TUNING.most_grown)
-        draft = reduced_panel(run, timer.take(timer.left - valuing))
-        # Profiles understate c by a little that differs from plan to plan.
-        return value(traits, draft.rows, timer) if draft and valuing else draft
+        if counts.sum() > TUNING.most_grown:
+            return reduced_panel(run, timer)
+        # Profiles understate c by a little that differs from plan to plan, so value it whole.
+        if not (draft := reduced_panel(run, timer.take(timer.left - traits.dense_sweep(counts)))):
+            return None
+        walker = Walker(traits, Start.of(draft.rows, traits.samples).counts, seed=0)
+        walker.load_rows(draft.rows, timer)
+        return walker.best(timer)
     # Only the whole panel, moved a site or a date at a time, can feel the existing data.
     if reducible and rows is None and (draft := reduced_panel(run, timer.share(0.25))):
         rows = draft.rows
@@ -51,7 +54,8 @@ def reduced_panel(run: Run, timer: Timer) -> Draft | None:
     with suppress(np.linalg.LinAlgError):
         for share in (TUNING.rough_sites, 1.0) if movable else (1.0,):
             reduced = site_layout(traits, dates, _parts(traits, sites, dates))
-            if not (draft := _place(run, reduced, rows, timer.share(share))):
+            start = run.start(reduced, np.ones(traits.samples, np.int64), rows)
+            if not (draft := run.improve(reduced, start, run.heat, timer.share(share))):
                 break
             rows, sites = draft.rows, _sites_of(traits, draft.rows)
             drafts.append(draft._replace(rows=expand(rows, dates)))
@@ -77,15 +81,6 @@ def _likely_sites(run: Run, rows: Ints | None) -> list[Ints]:
 
 def _parts(traits: Traits, sites: list[Ints], dates: Mask) -> list[PanelSample]:
     return [PanelSample(traits, at, own, np.flatnonzero(dates[at])) for at, own in enumerate(sites)]
-
-
-def _place(run: Run, reduced: Traits, rows: Ints | None, timer: Timer) -> Draft | None:
-    once = np.ones(reduced.samples, np.int64)
-    if rows is None:
-        start = scattered(reduced, once, run.shares, run.random)
-    else:
-        start = filled(reduced, rows, once, run.shares, run.random)
-    return run.improve(reduced, start, run.heat, timer)
 
 
 def _redate(run: Run, reduced: Traits, dates: Mask, price: float, timer: Timer) -> Mask:

@@ -5,6 +5,7 @@ which each term's share is scaled by what that profile leaves of it. The best we
 nearly such a product, and exactly one under a separable model with no nugget.
 """
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +30,7 @@ class Profile(NamedTuple):
 
 
 class PanelSample:
-    """Raises `numpy.linalg.LinAlgError` where so many members make a smooth model singular."""
+    """Raises `numpy.linalg.LinAlgError` where so many dates make a smooth model singular."""
 
     def __init__(self, traits: Traits, sample: int, sites: Ints, dates: Ints) -> None:
         problem, self.field = traits.problem, traits.ground.fields[sample]
@@ -52,34 +53,42 @@ class PanelSample:
             ([term.space for term in terms], points, space_pull, in_space, members.in_space),
             ([term.time for term in terms], times, time_pull, in_time, members.in_time),
         ]
-        self.over_sites = self._profile(0, None)
-        self.over_dates = self._profile(1, self.over_sites)
-        self.over_sites = self._profile(0, self.over_dates)
+        self.over_sites = self._even(0)
+        self.over_dates = self._best(1, self.over_sites)
+        with suppress(np.linalg.LinAlgError):  # the kernels' guard thins sites that are too alike
+            self.over_sites = self._best(0, self.over_dates)
+            self.over_dates = self._best(1, self.over_sites)
 
-    def _profile(self, axis: int, other: Profile | None) -> Profile:
-        """The best profile along an axis, given the other's; with none, equal weights."""
+    def _even(self, axis: int) -> Profile:
         factors, members, pull, between, mean_with = self._axes[axis]
-        count, squares = len(members), np.full(len(self.nuggets), 1 / len(members))
+        if len(members) > _MOST_SOLVED:
+            variance = [mean_with(factor, members).mean() for factor in factors]
+        else:
+            variance = [between(factor, members, members).mean() for factor in factors]
+        squares = np.full(len(self.nuggets), 1 / len(members))
+        return Profile(np.array(variance), pull.mean(axis=1), squares)
+
+    def _best(self, axis: int, other: Profile) -> Profile:
+        """The best profile along an axis, given the other's."""
+        factors, members, pull, between, _ = self._axes[axis]
+        count, pulls = len(members), self.field.pulls
         if count > _MOST_SOLVED and not (self.fragile and axis):
-            variance = np.array([mean_with(factor, members).mean() for factor in factors])
-            return Profile(variance, pull.mean(axis=1), squares)
-        matrices = np.array([between(f, members, members) for f in factors]).reshape(
-            -1, count, count
-        )
-        weights, trace = np.full((len(squares), count), 1 / count), 1.0
-        for at in range(len(squares) if other else 0):
-            assert other
-            own, pulls = self.scenario == at, self.field.pulls
+            return self._even(axis)
+        matrices = np.reshape([between(f, members, members) for f in factors], (-1, count, count))
+        weights, traces = np.zeros((len(self.nuggets), count)), [1.0]
+        for at, nugget in enumerate(self.nuggets):
+            own = self.scenario == at
             matrix = np.tensordot((self.field.curves.share * other.variance)[own], matrices[own], 1)
-            matrix += self.nuggets[at] * other.squares[at] * np.eye(count)
+            matrix += nugget * other.squares[at] * np.eye(count)
             k = other.pull[own] @ pull[own] - (pulls.mean[at] + pulls.common) / 2
             root = np.linalg.inv(np.linalg.cholesky(matrix - k - k[:, None]))
             solved = root.T @ root.sum(axis=1)
             weights[at] = solved / solved.sum()
-            trace = max(trace, (root**2).sum() * matrix[0, 0] * self.fragile)
+            if self.fragile:
+                traces.append((root**2).sum() * matrix[0, 0])
         w = weights[self.scenario]
         variance = np.einsum("ti,tij,tj->t", w, matrices, w)
-        return Profile(variance, (w * pull).sum(axis=1), (weights**2).sum(axis=1), trace)
+        return Profile(variance, (w * pull).sum(axis=1), (weights**2).sum(axis=1), max(traces))
 
     def site_field(self) -> Field:
         """At one time, a site stands for all its visits."""

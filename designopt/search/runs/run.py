@@ -11,6 +11,7 @@ from designopt.search.engines.descent import descend
 from designopt.search.engines.tabu import suits_tabu, tabu_search
 from designopt.search.engines.walker import Start
 from designopt.search.plans.structure import Plan
+from designopt.search.starts.scatter import filled, scattered
 from designopt.search.timer import ONE_THREAD, Threads, Timer
 from designopt.search.traits import Traits
 
@@ -26,6 +27,11 @@ class Run:
     tabu: bool = False  # whether to take tabu steps, where they suit
     via_panel: bool = False  # whether a free layout is first searched as a panel
     threads: Threads = ONE_THREAD
+
+    def start(self, traits: Traits, visits: Ints, rows: Ints | None) -> Start:
+        if rows is None:  # a greedy run grows from the least design, which must be feasible
+            return scattered(traits, visits, self.shares, self.random, rooted=not self.heat)
+        return filled(traits, rows, visits, self.shares, self.random)
 
     def improve(self, traits: Traits, start: Start, heat: float, timer: Timer) -> Draft | None:
         if not heat:

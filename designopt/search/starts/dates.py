@@ -11,7 +11,7 @@ def draw_dates(traits: Traits, counts: Ints, occasions: int, random: np.random.G
     times, open_times = traits.problem.times.values, traits.rules.open_times
     chosen = np.zeros_like(open_times)
     for sample in np.lexsort([-counts, traits.dates]):  # the narrowest window chooses first
-        used, count = chosen.any(axis=0) & bool(occasions), counts[sample]
+        used, count = chosen.any(axis=0) if occasions else chosen[sample], counts[sample]
         shared, unused = (np.flatnonzero(open_times[sample] & each) for each in (used, ~used))
         wanted = occasions - used.sum() if occasions else count
         new = min(max(wanted, count - len(shared), 0), count, len(unused))

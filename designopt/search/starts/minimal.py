@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from designopt.core.state.ground import REQUIRED, SITES, Ground
+from designopt.core.state.ground import OBSERVATIONS, SITES, TIMES, Ground
 from designopt.model.arrays import Floats, Ints
 from designopt.model.correlation import distances
 from designopt.search.draft import NO_ROWS
@@ -33,7 +33,9 @@ def _ceiling(count: ArrayLike, size: ArrayLike) -> Ints:
 def _options(traits: Traits, sample: int, spread: bool) -> Ints:
     """Rows of `Counts`: for each number of times, the least that keep the sample's bounds."""
     rules, available = traits.rules, traits.sites[sample]
-    least, most = (Counts(*bound[:REQUIRED, sample]) for bound in (rules.least, rules.most))
+    least, most = (
+        Counts(*bound[[OBSERVATIONS, SITES, TIMES], sample]) for bound in (rules.least, rules.most)
+    )
     if not any(least):
         return np.zeros((1, 3), np.int64)
     times = np.arange(max(least.times, 1), min(most.times, traits.dates[sample], max(least)) + 1)
@@ -177,7 +179,10 @@ def _ranked_sites(
     grid, count = ground.grids[sample], outline.sites[sample]
     sites, wanted = grid.sites, (200 if rules.min_gap else 8) * (outline.sites.sum() + 2)
     varied = tariff.travel or tariff.site.shape[1] > 1 or tariff.observation.shape[1] > 1
-    by_price, scarce = thrifty and varied, wanted > 2 * np.delete(traits.sites, sample).min()
+    # A sample with few sites is at risk only where this one could take them.
+    few = [other for other in ground.grids if 2 * len(other.sites) < wanted and other is not grid]
+    scarce = 2 * len(sites) < wanted or any(rules.open_sites[sample, g.sites].any() for g in few)
+    by_price = thrifty and varied
     if not packed:
         size = len(sites) if by_price or scarce else min(wanted, len(sites))
         sites = random.choice(sites, size, replace=False)

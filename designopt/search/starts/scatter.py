@@ -13,10 +13,15 @@ from designopt.search.starts.minimal import minimal_design, outlines
 from designopt.search.traits import Traits
 
 
-def scattered(traits: Traits, visits: Ints, shares: Floats, random: np.random.Generator) -> Start:
-    """The least design that keeps the counts, then sites with so many visits each."""
+def scattered(
+    traits: Traits, visits: Ints, shares: Floats, random: np.random.Generator, rooted: bool = False
+) -> Start:
+    """Sites with so many visits each, after the least design that keeps the counts.
+
+    Where nothing is counted that design would only spoil the mesh, so it is laid only if `rooted`.
+    """
     least, rows = traits.rules.least, NO_ROWS
-    if least[SITES:].any() or least[OBSERVATIONS].max() > 2:
+    if rooted or least[SITES:].any() or least[OBSERVATIONS].max() > 2:
         spread = not (traits.charged_sites or traits.tariff.travel)
         for outline in outlines(traits, spread)[:1]:
             rows = minimal_design(traits, outline, random, thrifty=not spread)
