@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measure import command, heading, row, timed, write_keys
-from designopt.model.boundary import aeer_weights
+from designopt.model.discriminant.boundary import aeer_weights
 
 SIDE = 600
 SEASON = {"share": 0.1, "time": {"model": "periodic", "period": 12}}

@@ -15,9 +15,9 @@ from designopt.assess.errors.exact import actual_errors
 from designopt.assess.estimates import Rule, Summary, estimate, linear_rule, summarise
 from designopt.assess.linalg.information import factorise
 from designopt.model.arrays import Floats, Ints, Mask
-from designopt.model.classes import as_rows
 from designopt.model.correlation import Correlation
 from designopt.model.design import Design, sample_key
+from designopt.model.discriminant.classes import as_rows
 from designopt.model.errors import DesignoptError, require
 from designopt.model.limits import MAX_CLASSES, check_limit
 from designopt.model.problem import Problem

@@ -9,20 +9,20 @@ from typing import Annotated
 import typer
 
 from designopt import __version__
-from designopt.cli.accuracy import accuracy
-from designopt.cli.classify import classify
 from designopt.cli.compare import compare
 from designopt.cli.evaluate import evaluate
 from designopt.cli.export import export
 from designopt.cli.fit import fit
 from designopt.cli.frontier import frontier
-from designopt.cli.holdout import holdout
 from designopt.cli.init import init
+from designopt.cli.mapping.accuracy import accuracy
+from designopt.cli.mapping.classify import classify
+from designopt.cli.mapping.holdout import holdout
+from designopt.cli.mapping.train import train
 from designopt.cli.output import guard_output, print_text, stderr_console
 from designopt.cli.report import report
 from designopt.cli.search import search
 from designopt.cli.simulate import simulate
-from designopt.cli.train import train
 from designopt.model.errors import DesignoptError
 
 app = typer.Typer(

@@ -18,8 +18,8 @@ from designopt.fit.pilot import Pilot
 from designopt.fit.result import Fit
 from designopt.fit.uncertainty import interval, scenarios
 from designopt.model.arrays import Floats, Ints
-from designopt.model.classes import Classes, as_rows
 from designopt.model.design import sample_key
+from designopt.model.discriminant.classes import Classes, as_rows
 from designopt.model.errors import require
 from designopt.model.limits import MAX_FEATURES, check_limit
 

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from designopt.model.arrays import Floats
-from designopt.model.classes import Classes, Rows, as_rows
 from designopt.model.correlation import Correlation
 from designopt.model.design import sample_key
+from designopt.model.discriminant.classes import Classes, Rows, as_rows
+from designopt.model.discriminant.features import check_covariance, check_names
 from designopt.model.errors import require
-from designopt.model.features import check_covariance, check_names
 from designopt.model.sample import Sample
 
 

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from designopt.model.classes import as_rows
+from designopt.model.discriminant.classes import as_rows
 from designopt.report.text import aligned, counted, shortened
 
 if TYPE_CHECKING:

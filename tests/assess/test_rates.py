@@ -10,7 +10,7 @@ from designopt import Correlation, Scenario, evaluate
 from designopt.assess.errors import exact
 from designopt.assess.errors.rates import Effort, bayes_error
 from designopt.assess.errors.scatter import Wishart
-from designopt.model.classes import Classes, as_rows
+from designopt.model.discriminant.classes import Classes, as_rows
 from tests.assess.builders import MODEL, spread_design, strips
 
 INDEPENDENT = Correlation(MODEL.space, MODEL.time, nugget=1)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from designopt.model.boundary import aeer_weights
+from designopt.model.discriminant.boundary import aeer_weights
 
 
 def weights(means, priors):
@@ -61,7 +61,7 @@ def test_a_far_rare_or_hidden_class_keeps_a_weight_and_leaves_the_others_alone(t
 def test_the_weights_load_none_of_scipys_statistics():
     code = """
 import sys, numpy as np
-from designopt.model.boundary import aeer_weights
+from designopt.model.discriminant.boundary import aeer_weights
 aeer_weights(np.eye(4), np.full(4, 0.25))
 sys.exit("scipy.stats" in sys.modules)"""
     assert not subprocess.call([sys.executable, "-c", code])

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from designopt.model.arrays import Floats
-from designopt.model.classes import log_odds
+from designopt.model.discriminant.classes import log_odds
 
 _SADDLES = 1 / (1 + np.exp(-np.linspace(-20, 8, 113)))  # as shares of the way to a singularity
 _STEP = 1 / 8

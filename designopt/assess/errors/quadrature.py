@@ -4,7 +4,7 @@ import numpy as np
 
 from designopt.assess.errors.exact import bayes_error
 from designopt.model.arrays import Floats
-from designopt.model.boundary import planes, quasi_normal
+from designopt.model.discriminant.boundary import planes, quasi_normal
 
 
 class Quadrature:

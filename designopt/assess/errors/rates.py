@@ -18,8 +18,8 @@ from designopt.assess.errors.quadrature import Quadrature, losses
 from designopt.assess.errors.scatter import Wishart
 from designopt.assess.estimates import Rule, Summary, estimate, linear_rule, pool
 from designopt.model.arrays import Floats
-from designopt.model.boundary import in_own_span
-from designopt.model.classes import Classes
+from designopt.model.discriminant.boundary import in_own_span
+from designopt.model.discriminant.classes import Classes
 
 _REPEATS = 16  # independent ones, whose spread gives the standard error
 # Each of these is for one repeat at full effort.

@@ -7,7 +7,7 @@ from typing import Any
 from designopt.assess.classifier import Classifier
 from designopt.files.tables.text import reading
 from designopt.files.writing import check_target, whole_file
-from designopt.model.classes import as_rows
+from designopt.model.discriminant.classes import as_rows
 from designopt.model.errors import DesignoptError, require
 
 FORMAT, VERSION = "designopt model", 1

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from designopt.model.arrays import Floats
-from designopt.model.boundary import aeer_weights
 from designopt.model.design import sample_key
+from designopt.model.discriminant.boundary import aeer_weights
 from designopt.model.errors import require
 
 Rows = tuple[tuple[float, ...], ...]
