@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from designopt import Correlation, Design, DesignoptError, Factor, Scenario, simulate
+from designopt import Correlation, Design, DesignoptError, Factor, Scenario, Target, simulate
 from designopt.assess.simulation import campaigns
 from tests.assess.builders import LASTING, MODEL, ROWS, design, problem, spread_design, strips
 
@@ -54,6 +54,14 @@ def test_whole_fields_bear_out_the_formulas_for_cases_here(means):
     formulas = outcome.evaluation
     assert outcome.regret == pytest.approx(formulas.expected_error - formulas.bayes_error, rel=0.2)
     assert outcome.mean_error == pytest.approx(formulas.expected_error, rel=0.02)
+
+
+def test_fewer_cases_than_features_still_give_the_bayes_rule_its_error():
+    target = Target(xy=[(0.5, 0.5), (4.5, 3.5)], times=[0])
+    few = strips([[0] * 4, [1.3] * 4], replace(MODEL, nugget=0), (1, 1), target=target)
+    outcome = simulate(few, spread_design(few, 20), draws=4000)
+    known = outcome.mean_error - outcome.regret
+    assert known == pytest.approx(outcome.evaluation.bayes_error, rel=0.15)
 
 
 def test_scoring_some_of_the_cases_gives_the_figures_of_all(monkeypatch):

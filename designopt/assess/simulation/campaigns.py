@@ -21,6 +21,7 @@ _BATCH_VALUES = 2_000_000  # simulated at once
 _ROUND_VALUES = 15_000_000  # kept from one class to the next
 _SCORED, _FEWEST_SCORED, _MOST_SCORED = 3000, 200, 1000  # cases here: of all classes, and of one
 _SCORED_PAIRS = 10_000_000  # of a class's observations and its scored cases
+_CASES_A_FEATURE = 2  # the fewest whose covariance is given the stated shape
 _NODES = 2048  # points that stand for the cases elsewhere
 
 
@@ -122,21 +123,27 @@ class Campaigns:
         return np.array([errors.clip(0, 1), regrets, (first[0] ** 2 + last[0] ** 2) / 2, whole[2]])
 
     def _on_cases(self, draws: Sequence[_Draws]) -> Floats:
-        """The errors, regrets and swaps on these cases.
-
-        Their overall spread varies from field to field, but their covariance is given the stated
-        shape. Otherwise the trained rule would learn each field's own, and beat the Bayes rule.
-        """
-        identity = np.eye(self.classes.feature_count)
-        own = [d.cases.mT @ d.cases / d.cases.shape[1] + d.nugget * identity for d in draws]
-        # A few cases with no nugget may span fewer dimensions than there are features.
-        pooled = np.tensordot(self.priors, own, 1) + 1e-9 * identity
-        shape = pooled / np.einsum("cii->c", pooled)[:, None, None] * len(identity)
-        mixing = self.classes.root @ np.linalg.inv(np.linalg.cholesky(shape))
+        """The errors, regrets and swaps on these cases."""
+        mixing = self.classes.root @ np.linalg.inv(np.linalg.cholesky(self._shapes(draws)))
         rules, swapped = self._train(draws, mixing)
         bayes = linear_rule(self.means, np.array(self.classes.covariance), self.priors)
         trained, known = (self._mistaken(rule, draws, mixing) for rule in (rules, bayes))
         return np.array([trained, trained - known, swapped])
+
+    def _shapes(self, draws: Sequence[_Draws]) -> Floats:
+        """Each campaign's pooled covariance among the cases, but for its scale.
+
+        The mixing undoes it, or the trained rule would learn each field's own and beat the Bayes
+        rule. A handful of cases is all but flat in some direction, where undoing that would blow
+        up every other value of the field, so those are left as they were drawn.
+        """
+        identity = np.eye(self.classes.feature_count)
+        if np.sum(self.scored - 1) < _CASES_A_FEATURE * len(identity):
+            return np.broadcast_to(identity, (len(draws[0].cases), *identity.shape))
+        own = [d.cases.mT @ d.cases / d.cases.shape[1] + d.nugget * identity for d in draws]
+        # A smooth field with no nugget may span fewer dimensions than there are features.
+        pooled = np.tensordot(self.priors, own, 1) + 1e-9 * identity
+        return pooled / np.einsum("cii->c", pooled)[:, None, None] * len(identity)
 
     def _mistaken(self, rules: Rule, draws: Sequence[_Draws], mixing: Floats) -> Floats:
         """The share of each campaign's cases that its rule puts in the wrong class."""
