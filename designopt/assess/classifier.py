@@ -101,10 +101,16 @@ class Classifier:
         return scores.argmax(axis=-1) + 1
 
     def _scores(self, values: ArrayLike) -> Floats:
+        values = self._labelled(values)
         cases = self._fitted(values) if hasattr(values, "columns") else self._cases(values)
         rows = cases.reshape(-1, len(self.features))
         self.warn_if_strange(rows, "bare arrays are on the fitted scale; predict takes raw values")
         return self.rule.scores(rows).reshape(*cases.shape[:-1], len(self.names))
+
+    def _labelled(self, values: Any) -> Any:
+        """One row of a data frame, as a frame again: its features too are found by name."""
+        is_row = hasattr(values, "to_frame") and any(name in values for name in self.features)
+        return values.to_frame().T if is_row else values
 
     def _cases(self, values: ArrayLike) -> Floats:
         """With the features along the last axis."""
@@ -178,7 +184,7 @@ class Classifier:
 
     def predict_proba(self, raw: ArrayLike) -> Floats:
         """Each case's probability of each of `classes_`."""
-        cases = self._fitted(raw)
+        cases = self._fitted(self._labelled(raw))
         self.warn_if_strange(cases, "predict takes raw values")
         scores = self.rule.scores(cases)[:, [self.names.index(name) for name in self.classes_]]
         odds = np.exp(scores - scores.max(axis=1, keepdims=True))

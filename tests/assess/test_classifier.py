@@ -68,6 +68,8 @@ def test_bad_values_are_refused(values, message):
 def test_raw_values_go_to_predict_and_fitted_ones_to_classify(caplog):
     rule, cases = ground.model(), ground.measure(np.arange(3))
     assert rule.predict(cases[["ph", "zinc"]]).tolist() == list(ground.NAMES)
+    row = cases[["ph", "zinc"]].assign(site="A1").iloc[0]
+    assert (rule.predict(row).tolist(), rule.classify(row).tolist()) == (["wood"], [1])
     assert rule.predict(cases.to_numpy()).tolist() == list(ground.NAMES)
     assert rule.classify(ground.MEANS).tolist() == rule.classify(cases).tolist() == [1, 2, 3]
     assert not caplog.text
