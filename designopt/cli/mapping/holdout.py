@@ -27,8 +27,7 @@ def holdout(
     from designopt.report.mapping import holdout_summary
 
     loaded = output.open_problem(problem, example)
-    trained = designopt.read_design(loaded, avoid) if avoid else None
     table = designopt.holdout(
-        loaded, size, to, avoid=trained, seed=seed, accessible=accessible, overwrite=overwrite
+        loaded, size, to, avoid=avoid, seed=seed, accessible=accessible, overwrite=overwrite
     )
     output.print_text(f"{holdout_summary(table)}\nWrote {to}.")

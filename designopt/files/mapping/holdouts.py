@@ -2,10 +2,12 @@
 
 import logging
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from designopt.files.designs import read_design
 from designopt.files.exports.formats import check_format, write_points
 from designopt.files.writing import check_target
 from designopt.mapping.holdout import can_visit, cell_areas, draw_holdout
@@ -18,20 +20,22 @@ def holdout(
     size: int,
     to: str | Path | None = None,
     *,
-    avoid: Design | None = None,
+    avoid: Any = None,
     seed: int = 0,
     accessible: bool = False,
     overwrite: bool = False,
 ) -> pd.DataFrame:
     """Draw a probability sample for measuring a map's accuracy, and write it `to` a file if asked.
 
-    It is stratified by class and spatially balanced. It leaves out the sites of `avoid` and, with
-    `accessible`, the ground that the rules on access bar.
+    It is stratified by class and spatially balanced. It leaves out the sites of `avoid`, a design
+    or its table, and with `accessible` the ground that the rules on access bar.
     """
     frame = problem.sites.frame
     if to is not None:
         check_format(Path(to), frame)
         check_target(to, overwrite)
+    if not isinstance(avoid, Design | None):
+        avoid = read_design(problem, avoid)
     drawn, names = draw_holdout(problem, size, avoid, seed, accessible), problem.distinct_names
     strata = np.array([" + ".join(names[k] for k in own) for own in drawn.strata], object)
     dated = problem.times.kind != "number"
