@@ -133,12 +133,19 @@ def _measured(comparison: Comparison) -> Findings:
     return Findings(_measured_headlines(comparison), table, footnotes)
 
 
+def _roughly(budget: float) -> float:
+    """A budget read off noisy draws is good to two digits at best."""
+    return float(f"{budget:.2g}")
+
+
 def needed(entry: Entry) -> str:
     """The budget at which a conventional kind was measured to do as well as optimising."""
     found = entry.measured or Measured([])
     if found.needed_budget is not None:
-        return amount(float(f"{found.needed_budget:.3g}"))
-    return "" if found.needs_more_than is None else f"over {amount(round(found.needs_more_than))}"
+        return amount(_roughly(found.needed_budget))
+    return (
+        "" if found.needs_more_than is None else f"over {amount(_roughly(found.needs_more_than))}"
+    )
 
 
 def _measured_headlines(comparison: Comparison) -> list[str]:
@@ -155,7 +162,7 @@ def _measured_headlines(comparison: Comparison) -> list[str]:
     if usual and (found := usual.measured):
         line = f"The usual design ({usual.name}) gave {accuracy(found.error)}"
         if found.error > ours.error and (least := found.needed_budget or found.needs_more_than):
-            rounded = money(float(f"{least:.3g}"), problem)
+            rounded = money(_roughly(least), problem)
             how = "about" if found.needed_budget else "over"
             line += f", and needs {how} {rounded} to do as well"
             if (saving := 1 - cost / least) >= 0.005:
