@@ -35,17 +35,8 @@ def draw_curves(axes, records):
     for name, (colour, dashes) in LINES.items():
         axes.plot(errors.loc[name].dropna(), ls=dashes, marker="o", ms=3, color=colour, label=name)
     level, needed = errors.loc[OURS, BUDGET], needed_budgets(records, "plain", BUDGET)[USUAL]
-    axes.annotate("", (needed, level), (BUDGET, level), arrowprops={"arrowstyle": "<->"})
-    words = f"{BUDGET} optimised do as well\nas {needed:.0f} by {USUAL}"
-    axes.annotate(
-        words,
-        ((BUDGET * needed) ** 0.5, level),
-        (0, -5),
-        ha="center",
-        va="top",
-        size=FONT_SIZE - 1,
-        textcoords="offset points",
-    )
+    words = f"{BUDGET} optimised do as well as about {round(needed, -1):.0f} by {USUAL}"
+    axes.plot([BUDGET, needed], [level, level], "|-", color=INK, lw=1, ms=8, label=words)
     axes.set_xscale("log")
     axes.set_xticks(errors.columns, errors.columns)
     axes.minorticks_off()
