@@ -35,9 +35,9 @@ def middling_plan(traits, visits, occasions):
     return [np.median(own) for own in visits], np.median(occasions), shares
 
 
-def random_sites(traits, sample, count, random):
+def random_sites(traits, sample, count, random, taken):
     sites = random.permutation(traits.ground.grids[sample].sites)[:count]
-    return Mesh(sites, random.random(len(sites)))
+    return Mesh(sites, random.integers(1000, size=(len(sites), 2)), np.eye(2))
 
 
 # Each heuristic's switch, and the kinds of problem that it applies to.

@@ -1,5 +1,6 @@
 """What the runs of one search share: the problem, the threads and the designs found so far."""
 
+import threading
 from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -23,7 +24,7 @@ from designopt.search.tuning import TUNING
 if TYPE_CHECKING:
     from designopt.study.shared import Study
 
-_MOST_FINDINGS = 200
+_MOST_FINDINGS, _DONORS = 200, 20
 
 
 class Session:
@@ -66,24 +67,27 @@ class Session:
         return best.plan, self.traits.shares_of(best.draft.rows)
 
     def best_parts(self) -> Ints:
-        """The best design's rows, but for each sample the best of that size in any design.
+        """Each sample's rows from the design in which it did best for its cost.
 
         The samples hardly feel each other, so no one run is the luckiest in all of them.
         """
-        drafts = [finding.draft for finding in sorted(self.findings, key=self.score)]
-        if self.structure.has_choice or self.traits.tariff.travel:  # then they share too much
-            return drafts[0].rows
-        counts = np.array(
-            [np.bincount(d.rows[:, 0], minlength=self.traits.samples) for d in drafts]
-        )
-        parts = np.array([(self.weights / draft.sizes).sum(axis=0)[:-1] for draft in drafts])
-        donors = np.where(counts == counts[0], parts, np.inf).argmin(axis=0)
-        return np.vstack(
-            [drafts[at].rows[drafts[at].rows[:, 0] == s] for s, at in enumerate(donors)]
-        )
+        best, *others = (finding.draft for finding in sorted(self.findings, key=self.score))
+        if self.structure.panel or self.traits.tariff.travel:  # then they share too much
+            return best.rows
+        dates = set(best.rows[:, 2]) if self.traits.charged_dates else None
+        drafts = [best, *(d for d in others[:_DONORS] if not dates or set(d.rows[:, 2]) <= dates)]
+        price = best.price * best.score(self.weights)
+        parts = [
+            (self.weights / draft.sizes).sum(axis=0)[:-1] + price * self.traits.spending(draft.rows)
+            for draft in drafts
+        ]
+        donors = (drafts[at].rows for at in np.argmin(parts, axis=0))
+        return np.vstack([rows[rows[:, 0] == sample] for sample, rows in enumerate(donors)])
 
     def untried_plan(self) -> Plan | None:
         """The forecast's plan, or a neighbour of one of the best, that no run has had yet."""
+        if not self.structure.has_choice:
+            return None
         guess = self.structure.guess[0]
         centres = [finding.plan for finding in self.ranked()[: TUNING.contenders]] or [guess]
         near = (plan for centre in centres for plan in self.structure.neighbours(centre))
@@ -119,11 +123,11 @@ class Session:
         """Keep a design that no run made, if it is feasible."""
         self._keep(value(self.traits, rows, timer))
 
-    def ensure_design(self, timer: Timer) -> None:
+    def ensure_design(self, stop: threading.Event) -> None:
         """When runs find nothing feasible, fall back on the cheapest design, or say why not."""
         if not self.findings:
             rescue = partial(affordable_design, self.traits, self.structure.allows)
-            self._keep(unless_stopped(rescue, timer.clock.stop))
+            self._keep(unless_stopped(rescue, stop))
             self.cramped = True
 
     def exchange(self, finding: Finding | None = None) -> None:

@@ -129,10 +129,13 @@ class Traits:
                 offered = bought * left / shares[free].sum()
         return np.rint(wish * min(1, MAX_OBSERVATIONS / max(wish.sum(), 1))).astype(np.int64)
 
-    def shares_of(self, rows: Ints) -> Floats:
-        """About each sample's share of what a design spends on observations and sites."""
+    def spending(self, rows: Ints) -> Floats:
+        """About what each sample of a design spends on observations and sites."""
         counts, sites = tally(rows, self.samples)
-        spent = counts * self.observation_price + sites * self.site_price
+        return counts * self.observation_price + sites * self.site_price
+
+    def shares_of(self, rows: Ints) -> Floats:
+        spent, counts = self.spending(rows), np.bincount(rows[:, 0], minlength=self.samples)
         shares = (spent if spent.any() and math.isfinite(self.rules.budget) else counts) + 1e-100
         return shares / shares.sum()
 

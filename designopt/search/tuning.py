@@ -21,11 +21,13 @@ class Tuning:
     longest_run: float = 5e10  # what a killed search can lose
 
     # Runs
-    scout_sweeps: float = 150  # enough to rank a plan
+    brief_sweeps: float = 150  # enough to rank a plan
     full_sweeps: float = 3000  # past this, more runs pay better than longer ones ...
     lucky_size: int = 150  # ... up to so many observations; in larger designs luck averages out
     stride: float = 1.25  # by which a neighbouring plan's counts differ
     contenders: int = 4  # the best plans, whose neighbours are tried
+    patterned_from: int = 600  # observations; in a smaller design the edges decide the pattern
+    on_mesh: float = 0.97  # of a start; for cases elsewhere, the edges want the rest
     nearly_a_panel: float = 0.6  # the share of the occasions on which sites are visited
     panel_first: float = 0.7  # of a run that goes by way of a panel
     rough_sites: float = 0.12  # of a panel run, before its dates are chosen
@@ -36,6 +38,7 @@ class Tuning:
     # Annealing
     hot: float = 0.07
     warm: float = 0.022
+    pattern_heat: float = 0.008  # at which a poor pattern melts, and a good one lasts
     reheating: tuple[float, float] = 0.6, 1.8  # times as warm
     cool: float = 0.01
     cold: tuple[float, float] = 0.0005, 0.008
@@ -43,7 +46,7 @@ class Tuning:
     firm_from: float = 0.85  # progress from which no move may go over the budget
     quench_from: float = 0.97
     elasticity: float = 1.2  # at most: the per cent of AEER that one per cent of the budget buys
-    stiffness: float = 3.0  # the price of money rises by so many per cent for each one overspent
+    stiffness: float = 1.0  # the price of money rises by so many per cent for each one overspent
     chase: tuple[float, float] = 0.01, 0.3  # and drifts by this share in a sweep: soft, firm
     shift_favour: float = 3.0  # small shifts of place do most to settle a design
     date_move_rarity: float = 50.0  # those of whole dates are dear
@@ -58,11 +61,14 @@ class Tuning:
     window_sites: int = 10  # at least, where sites have many visits
     window_sweeps: tuple[int, int] = 20, 80  # before the next window opens
     window_trace: float = 1e4  # a window sees only part of the trace, so its guard is far stricter
-    window_cooling: float = 0.5  # a large design has no time to melt and set again
-    window_stiffening: float = 0.5  # times the root of the size, as money unspent is slow to place
+    melting_sweeps: float = 2500  # with fewer, a run starts less hot
+    window_cooling: float = 0.5  # times as cold an end, as a large design settles by small steps
+    window_stiffening: float = 1.5  # times the root of the size, as money unspent is slow to place
     settling_work: float = 9e7  # by which bringing the weights up to date may pass the limit
+    refining_steps: int = 5
+    refining_gap: float = 15  # times its own work, between two refinings of the weights
     rounds: int = 50  # of fresh lanes, in a run
-    round_work: tuple[float, float] = 4.5e5, 7e7
+    round_work: tuple[float, float] = 1e6, 7e7
 
     # Tabu search and descent
     most_swaps: int = 200_000  # observations x candidates x scenarios; past this, annealing wins

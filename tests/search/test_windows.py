@@ -19,12 +19,12 @@ from designopt import (
 )
 from designopt.core import entry
 from designopt.model.geo.travel import Travel
-from designopt.search.draft import to_design
+from designopt.search.draft import NO_ROWS, to_design
 from designopt.search.engines.annealing import anneal
 from designopt.search.engines.lanes import anneal_in_windows
 from designopt.search.engines.windowed import WindowWalker
 from designopt.search.runs import free
-from designopt.search.starts.scatter import scattered
+from designopt.search.starts.scatter import filled
 from designopt.search.timer import Threads, Timer
 from designopt.search.traits import Traits
 from designopt.search.tuning import TUNING
@@ -40,7 +40,7 @@ def field(side, budget):
 
 def start(traits, random):
     once = np.ones(traits.samples, int)
-    return scattered(traits, once, once / traits.samples, random)
+    return filled(traits, NO_ROWS, once, once / traits.samples, random)
 
 
 def run(problem, seconds, search=anneal_in_windows):

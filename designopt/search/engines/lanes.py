@@ -39,11 +39,16 @@ def anneal_in_windows(
     walkers = [WindowWalker(traits, start.counts, seed, room) for seed in seeds]
     lead = walkers[0]
     lead.start(start, timer)
+    # A design that has no time to melt and set again is only warmed.
+    sweeps = len(walkers) * timer.left / traits.sweep(start.counts)
+    heat *= min(sweeps / TUNING.melting_sweeps, 1) ** 0.5
     first, schedule = lead.weighted(), Schedule.begin(lead, heat)
 
     cooling = timer.take(timer.left - (timer.spent - began) / 2)  # closing takes half as long
     span = float(np.clip(cooling.left / TUNING.rounds, *TUNING.round_work))
     while cooling.left:
+        if lead.state.work > lead.next_refining:
+            lead.refine(TUNING.refining_steps, cooling)
         schedule.set(lead, cooling.progress(ahead=span / 2))
         lead.shape_windows(cut=random.random() < 0.7)
         if len(walkers) == 1 or len(lead.rows) < lanes:
@@ -58,8 +63,10 @@ def anneal_in_windows(
         _spend(lead, schedule, timer)
     if not lead.feasible:
         lead.take(first, timer)
-    lead.settle(1, timer)
-    return lead.valued(timer) if lead.feasible else None
+    if traits.fragile:
+        lead.settle(timer)
+    lead.refine(2 * TUNING.refining_steps, timer)
+    return lead.draft() if lead.feasible else None
 
 
 def _trim(walker: WindowWalker, timer: Timer) -> None:

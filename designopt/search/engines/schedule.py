@@ -38,9 +38,10 @@ class Schedule:
         # The finer the candidates lie between observations, the smaller the last steps that pay.
         cold = float(np.clip(0.03 / (traits.sites.mean() / count) ** 0.75, *TUNING.cold))
         if walker.windowed:
-            heat, cold = heat * TUNING.window_cooling, cold * TUNING.window_cooling
+            cold *= TUNING.window_cooling
         if walker.ground.panel or traits.charged_sites:  # sites move with all their visits
-            heat *= (count / max(walker.chain.ledger.counts[SITES].sum(), 1)) ** 0.7
+            visits = count / max(walker.chain.ledger.counts[SITES].sum(), 1)
+            heat, cold = heat * visits**0.7, cold * visits**0.7
         return cls(loss * heat, loss * min(cold, heat / 4), soft)
 
     def set(self, walker: Walker, progress: float) -> None:

@@ -122,10 +122,10 @@ class Walker:
         yield
         self.chain = plain
 
-    def draft(self, values: list[Floats]) -> Draft:
-        """The chain's design, given each sample's value in each scenario."""
+    def draft(self) -> Draft:
         sizes = np.full_like(self.ground.weights, max(self.freedom, 1e-9))
-        sizes[:, :-1] = np.transpose(list(map(effective_sizes, self.ground.fields, values)))
+        for sample, block in enumerate(self.chain.blocks):
+            sizes[:, sample] = effective_sizes(block.field, block.value)
         return Draft(self.rows[:, :3].copy(), sizes, self.cost, self.worth)
 
     def best(self, timer: Timer) -> Draft | None:
@@ -138,4 +138,4 @@ class Walker:
             self.load_rows(rows, timer)
         if not self.feasible or (self.ground.panel and len(self.rows) < len(rows)):
             return None  # the conditioning guard has thinned it
-        return self.draft([block.value for block in self.chain.blocks])
+        return self.draft()

@@ -1,6 +1,7 @@
 """A walker that holds a large design with frozen weights, and works on it through windows."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,6 @@ from designopt.core import entry
 from designopt.core.compiler.series import Series
 from designopt.core.state.ground import SITES
 from designopt.model.arrays import Floats, Ints, Mask
-from designopt.search.draft import Draft
 from designopt.search.engines.walker import Start, Walker
 from designopt.search.timer import Timer
 from designopt.search.traits import Traits
@@ -32,7 +32,7 @@ class WindowWalker(Walker):
             fields = (field._replace(max_trace=TUNING.window_trace) for field in ground.fields)
             ground = ground._replace(fields=Series.of(fields))
         super().__init__(Traits(traits.problem, ground), counts, seed, room)
-        self.window = self.chain.window
+        self.window, self.next_refining = self.chain.window, 0.0
         reaches = np.vstack([field.reaches for field in ground.fields])
         sides = max(grid.cell * math.hypot(*grid.nearest.shape) for grid in ground.grids)
         self.span = float(np.ptp(ground.times))
@@ -46,14 +46,12 @@ class WindowWalker(Walker):
     def start(self, start: Start, timer: Timer) -> None:
         """Load a design that has no weights yet."""
         self.load(start, timer)
-        self.chain.weight[:] = 1.0
-        for numbers, product in self._products(timer):
-            # Pulls and cycles can cancel any one observation's sum, but not their mean.
-            if len(numbers) and (self.traits.problem.here or product.min() < 1):
-                product = product.mean(axis=1, keepdims=True)
-            self.chain.weight[:, numbers] = 1 / np.maximum(product, 1e-9)
-        self.take(self.weighted(), timer)
-        self.settle(2, timer)
+        self.chain.weight[:] = 0.0
+        self.refine(3 * TUNING.refining_steps, timer)
+        if self.traits.fragile:
+            self.settle(timer)
+        self.open_up()
+        self.do(entry.BUILD)  # a first window, in which to measure the design
 
     def weighted(self, keep: Mask | slice = slice(None)) -> Weighted:
         numbers = np.append(np.arange(len(self.ground.existing)), self.rows[keep, 3])
@@ -74,13 +72,13 @@ class WindowWalker(Walker):
         """Leave any lane, and take the whole design."""
         self.window.low, self.window.high, self.chain.served[:] = -math.inf, math.inf, True
 
-    def settle(self, passes: int, timer: Timer) -> None:
-        """Bring the frozen weights up to date, by windows that make no moves."""
+    def settle(self, timer: Timer) -> None:
+        """Mend the weights' local errors, by windows that make no moves."""
         window, count = self.window, len(self.rows) + len(self.ground.existing)
         self.open_up()
         self.shape_windows(cut=True)
         window.moves, before = 0, self.state.work
-        enough = window.opened + 1.5 * passes * count / window.room
+        enough = window.opened + 1.5 * count / window.room
         deadline = timer.spent + timer.left + TUNING.settling_work
         self.do(entry.ANNEAL, 1.0)
         while window.opened < enough and timer.spent < deadline:
@@ -102,28 +100,48 @@ class WindowWalker(Walker):
         while timer.left:
             self.run(entry.ANNEAL, timer.left, timer)
 
-    def valued(self, timer: Timer) -> Draft:
-        """(1'w)^2 / w'Cw is a lower bound on a value, wrong only to second order in the weights."""
-        values = []
-        for numbers, product in self._products(timer):
-            w = self.chain.weight[:, numbers]
-            values.append(w.sum(axis=1) ** 2 / np.maximum((w * product).sum(axis=1), 1e-300))
-        return self.draft(values)
+    def refine(self, steps: int, timer: Timer) -> None:
+        """Improve all the weights at once, by conjugate gradients on C w = 1.
 
-    def _products(self, timer: Timer) -> list[tuple[Ints, Floats]]:
-        """Each sample's numbers in the ledger, and C w for each scenario."""
-        chain, products, before = self.chain, [], self.state.work
-        for sample, field in enumerate(self.ground.fields):
-            numbers = np.flatnonzero(chain.ledger.sample == sample)
-            reaches = _FULL_REACH * field.reaches.max(axis=0)[[0, 0, 1]] + 1e-300
-            chart = chain.chart[:, numbers]
-            axis = np.argmin(reaches / (np.ptp(chart, axis=1) + 1e-300)) if len(numbers) else 0
-            numbers, along = numbers[np.argsort(chart[axis])], np.sort(chart[axis])
-            rows = np.column_stack([numbers, np.searchsorted(along, along - reaches[axis])])
-            product = np.zeros((len(chain.weight), len(numbers)))
+        That mends the errors that span many windows, which windows themselves are slow to do.
+        Each value is then 2 * 1'w - w'Cw: a lower bound, wrong only to second order.
+        """
+        before, deadline = self.state.work, timer.spent + timer.left + TUNING.settling_work
+        for sample, block in enumerate(self.chain.blocks):
+            numbers, times_c = self._matrix(sample)
+            w = self.chain.weight[:, numbers]
+            direction = residual = 1 - times_c(w)
+            for step in range(steps):
+                if step and timer.spent > deadline:
+                    break
+                image, size = times_c(direction), _dots(residual, residual)
+                stride = size / np.maximum(_dots(direction, image), 1e-9 * size + 1e-300)
+                w, residual = w + stride * direction, residual - stride * image
+                direction = residual + _dots(residual, residual) / (size + 1e-300) * direction
+            self.chain.weight[:, numbers], block.value[:] = w, _dots(w, 1 + residual)[:, 0]
+        done = self.state.work - before + steps * self.ground.samples * TUNING.call_work
+        self.next_refining = self.state.work + TUNING.refining_gap * done
+        timer.count(done)
+
+    def _matrix(self, sample: int) -> tuple[Ints, Callable[[Floats], Floats]]:
+        """A sample's numbers in the ledger, and a function that multiplies by its matrices."""
+        chain, numbers = self.chain, np.flatnonzero(self.chain.ledger.sample == sample)
+        # Sorted along the axis on which they reach least far, observations feel only a band.
+        reaches = _FULL_REACH * self.ground.fields[sample].reaches.max(axis=0)[[0, 0, 1]]
+        chart = chain.chart[:, numbers]
+        axis = np.argmax(np.ptp(chart, axis=1) / (reaches + 1e-100)) if len(numbers) else 0
+        numbers, along = numbers[np.argsort(chart[axis])], np.sort(chart[axis])
+        rows = np.column_stack([numbers, np.searchsorted(along, along - reaches[axis])])
+        pull = chain.pull[:, numbers]
+
+        def multiply(w: Floats) -> Floats:
+            chain.weight[:, numbers], product = w, np.zeros(w.shape)
             self.do(entry.MULTIPLY, argument=sample, rows=rows, out=product)
-            w, pull = chain.weight[:, numbers], chain.pull[:, numbers]
-            product -= pull * w.sum(axis=1, keepdims=True) + (pull * w).sum(axis=1, keepdims=True)
-            products.append((numbers, product))
-        timer.count(self.state.work - before)
-        return products
+            return product - pull * w.sum(axis=1, keepdims=True) - _dots(pull, w)
+
+        return numbers, multiply
+
+
+def _dots(a: Floats, b: Floats) -> Floats:
+    """Each scenario's dot product, as a column."""
+    return np.vecdot(a, b)[:, None]

@@ -20,19 +20,20 @@ class Stage(NamedTuple):
     share: float  # of the time that is left
     waves: int  # at most, of a run on each thread; fewer where runs would be too short
     strategies: tuple[Strategy, ...]
-    scouting: bool = False  # its runs only rank plans, so they may be short
+    brief: bool = False  # whether its runs are worth making even when short
     repeats: bool = True  # whether it goes on until its time is up
 
 
+_VARIED = by.patterned, by.afresh, by.tabu, by.via_panel, by.tabu, by.afresh, by.reheat, by.scout
 METHODS = {
     "auto": [
-        Stage(0.2, 16, (by.scout,), scouting=True),
-        Stage(0.85, 12, (by.afresh, by.tabu, by.via_panel, by.reheat, by.tabu, by.scout)),
-        Stage(1.0, 3, (by.reheat,)),
+        Stage(0.12, 12, (by.first_look, by.scout), brief=True),
+        Stage(0.85, 12, _VARIED),
+        Stage(1.0, 3, (by.reheat,), brief=True),
     ],
-    "anneal": [Stage(0.35, 16, (by.scout,), scouting=True), Stage(1.0, 1, (by.afresh,))],
+    "anneal": [Stage(0.25, 16, (by.scout,), brief=True), Stage(1.0, 1, (by.afresh,))],
     "greedy": [
-        Stage(0.5, 16, (partial(by.scout, greedy=True),), scouting=True),
+        Stage(0.5, 16, (partial(by.scout, greedy=True),), brief=True),
         Stage(0.7, 1, (partial(by.afresh, greedy=True),), repeats=False),
         Stage(1.0, 1, (by.polish,), repeats=False),
     ],
@@ -54,35 +55,33 @@ def usual_work(session: Session) -> float:
 
 def schedule(stages: Sequence[Stage], session: Session, timer: Timer) -> None:
     for stage in stages:
-        if not stage.scouting:
-            _go_through(stage, session, timer, _full_run(session))
-            continue
-        shortest = TUNING.scout_sweeps * sweep_work(session) + TUNING.run_work
-        if session.structure.has_choice and stage.share * timer.left > 2 * shortest:
-            _go_through(stage, session, timer, shortest)
-
-
-def _full_run(session: Session) -> float:
-    size = session.structure.rows_in_play(*session.leader()).sum()
-    sweeps = TUNING.full_sweeps * max(size / TUNING.lucky_size, 1)
-    return sweeps * sweep_work(session) + TUNING.run_work
+        plan, shares = session.leader()
+        counts, sweep = session.structure.rows_in_play(plan, shares), sweep_work(session)
+        brief = TUNING.brief_sweeps * sweep + TUNING.run_work
+        if stage.brief and stage.share * timer.left > brief:
+            _go_through(stage, session, timer.share(stage.share), brief)
+        elif not stage.brief:
+            # A larger design, or one whose sites each have visits to sort out, takes longer.
+            visits = 1 if session.structure.panel else np.mean(plan.visits)
+            full = TUNING.full_sweeps * max(counts.sum() / TUNING.lucky_size, 1) * visits * sweep
+            # Later stages get no time that is too short for a run, and none of a large design's.
+            alone = (1 - stage.share) * timer.left < brief or session.traits.needs_windows(
+                counts, timer.left
+            )
+            _go_through(stage, session, timer.share(1 if alone else stage.share), full + brief)
 
 
 def _go_through(stage: Stage, session: Session, timer: Timer, shortest: float) -> None:
-    turns, later = itertools.cycle(stage.strategies), (1 - stage.share) * timer.remaining
-    length = min(max(stage.share * timer.left / stage.waves, shortest), TUNING.longest_run)
-    if stage.scouting:
-        length = min(length, 40 * shortest)
-    least = min(length / 2, TUNING.run_work) / timer.clock.pace
-    while timer.remaining > later + least or not (session.findings or stage.scouting):
+    turns = itertools.cycle(stage.strategies)
+    length = min(max(timer.left / stage.waves, shortest), TUNING.longest_run)
+    while timer.left > min(length / 2, TUNING.run_work) or not (session.findings or stage.brief):
         # A run too short to be worth making after this one gives this one its time.
-        last = stage.repeats and not stage.scouting and timer.left < 1.5 * length
-        wave = timer.take(math.inf if last else length)
+        wave = timer.take(length if timer.left > 1.5 * length else math.inf)
         if not (runs := _propose(session, turns, len(stage.strategies), wave.left)):
             return
         session.perform(runs, wave)
-        if not stage.scouting:
-            session.ensure_design(timer)
+        if not stage.brief:
+            session.ensure_design(timer.clock.stop)
         if not stage.repeats:
             return
 

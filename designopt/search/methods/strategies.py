@@ -31,6 +31,23 @@ def tabu(session: Session, work: float) -> Run | None:
     return None
 
 
+def first_look(session: Session, work: float) -> Run | None:
+    """A brief anneal of a large design, from which later runs take the samples' shares."""
+    return None if session.best or not _suits_pattern(session) else afresh(session, work)
+
+
+def patterned(session: Session, work: float) -> Run | None:
+    """Warm a regular pattern of dates, which a large design has no time to find by itself."""
+    if not _suits_pattern(session):
+        return None
+    return session.run(session.leader()[0], TUNING.pattern_heat)
+
+
+def _suits_pattern(session: Session) -> bool:
+    plain = not (session.problem.here or session.structure.has_choice or session.structure.panel)
+    return plain and session.structure.counts(*session.leader()).sum() >= TUNING.patterned_from
+
+
 def via_panel(session: Session, work: float) -> Run | None:
     """Search as a panel first, where charged sites are visited on most of the occasions."""
     plan, traits = session.leader()[0], session.traits

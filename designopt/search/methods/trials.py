@@ -24,13 +24,13 @@ class Trials:
         if weights not in self.choosers:
             self.choosers[weights] = Chooser(session)
         chooser, trying = self.choosers[weights], timer.share(_TRYING)
-        first = 2 * (TUNING.scout_sweeps * sweep_work(session) + TUNING.run_work)
+        first = 2 * (TUNING.brief_sweeps * sweep_work(session) + TUNING.run_work)
         first = min(first, TUNING.longest_run / _REST, trying.left / 8)
         while (trying.left or not session.best) and (batch := chooser.ask(trying)):
             _perform(chooser, batch, first, trying)
-            session.ensure_design(timer)
-        session.ensure_design(timer)  # other workers may have spent every choice
-        schedule([Stage(1.0, 3, (strategies.reheat,))], session, timer)
+            session.ensure_design(timer.clock.stop)
+        session.ensure_design(timer.clock.stop)  # other workers may have spent every choice
+        schedule([Stage(1.0, 3, (strategies.reheat,), brief=True)], session, timer)
 
 
 def _perform(chooser: Chooser, batch: list[Attempt], work: float, timer: Timer) -> None:

@@ -11,7 +11,7 @@ from designopt.search.engines.descent import descend
 from designopt.search.engines.tabu import suits_tabu, tabu_search
 from designopt.search.engines.walker import Start
 from designopt.search.plans.structure import Plan
-from designopt.search.starts.scatter import filled, scattered
+from designopt.search.starts.scatter import filled, first_rows
 from designopt.search.timer import ONE_THREAD, Threads, Timer
 from designopt.search.traits import Traits
 
@@ -30,7 +30,7 @@ class Run:
 
     def start(self, traits: Traits, visits: Ints, rows: Ints | None) -> Start:
         if rows is None:  # a greedy run grows from the least design, which must be feasible
-            return scattered(traits, visits, self.shares, self.random, rooted=not self.heat)
+            rows = first_rows(traits, self.random, always=not self.heat)
         return filled(traits, rows, visits, self.shares, self.random)
 
     def improve(self, traits: Traits, start: Start, heat: float, timer: Timer) -> Draft | None:

@@ -5,47 +5,51 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from designopt.core.state.nearby import SiteIndex
 from designopt.model.arrays import Floats, Ints
 from designopt.search.traits import Traits
 
 _ROW_HEIGHT = (3 / 4) ** 0.25  # of a triangular mesh, in steps of a square one as dense
-_PHASE_STEPS = 0.7548777, 0.5698403  # Roberts's R2 sequence: no near nodes get near phases
 _MOST_NODES = 200_000
 
 
 class Mesh(NamedTuple):
+    """Node (a, b) lies at `a * steps[0] + b * steps[1]`."""
+
     sites: Ints
-    phases: Floats  # from 0 to 1, and unlike those of the neighbours
+    nodes: Ints  # x 2
+    steps: Floats  # 2 x 2
 
 
-def lay_mesh(traits: Traits, sample: int, count: int, random: np.random.Generator) -> Mesh:
+def lay_mesh(
+    traits: Traits, sample: int, count: int, random: np.random.Generator, taken: ArrayLike = ()
+) -> Mesh:
     """About so many sites, in random order. For cases elsewhere, the mesh reaches the edges."""
-    grids, inset = traits.ground.grids, traits.problem.here
-    grid = grids[sample]
+    grid, inset = traits.ground.grids[sample], traits.problem.here
     if 3 * count > len(grid.sites):  # no room for a mesh
         sites = random.permutation(grid.sites)[:count]
-        return Mesh(sites, random.random(len(sites)))
-    # Samples on the same ground step aside, so that their meshes do not fall on each other.
-    aside = sum(other is grid for other in grids.items[:sample])
+        return Mesh(sites, random.integers(1000, size=(len(sites), 2)), np.eye(2) * grid.cell)
     spacing = math.sqrt(len(grid.sites)) / max(math.sqrt(count) - (not inset), 0.5)
     spacing = max(spacing, math.sqrt(grid.nearest.size / _MOST_NODES))
-    mesh = _mesh(grid, spacing, inset, aside)
+    mesh = _mesh(grid, spacing, inset)
     spacing *= math.sqrt(len(mesh.sites) / count)
     # Each node too many or too few leaves a flaw, which a large design has no time to anneal out.
     for more in itertools.product((0, 1, -1), repeat=2):
         if abs(len(mesh.sites) - count) > 0.005 * count + 2:
-            other = _mesh(grid, spacing, inset, aside, more)
+            other = _mesh(grid, spacing, inset, more)
             mesh = min(mesh, other, key=lambda each: abs(len(each.sites) - count))
     order = random.permutation(len(mesh.sites))
-    return Mesh(mesh.sites[order], (mesh.phases[order] + random.random()) % 1)
+    at = grid.first[mesh.sites[order]].astype(np.int64)
+    way = np.where(mesh.sites[order] % grid.nearest.shape[1] > 0, -1, 1)
+    for _ in range(min(traits.samples - 1, 4)):  # step aside, along the line
+        at = np.clip(at + way * np.isin(grid.sites[at], taken), 0, len(grid.sites) - 1)
+    return Mesh(grid.sites[at], mesh.nodes[order], mesh.steps)
 
 
-def _mesh(
-    grid: SiteIndex, spacing: float, inset: bool, aside: int, more: tuple[int, ...] = (0, 0)
-) -> Mesh:
-    """The nodes in or near the region, with `more` lines and half steps than the spacing gives."""
+def _mesh(grid: SiteIndex, spacing: float, inset: bool, more: tuple[int, ...] = (0, 0)) -> Mesh:
+    """With cells for sites, and with `more` lines and half steps than the spacing gives."""
     columns, rows = grid.nearest.shape
     lines = max(round(columns / spacing / _ROW_HEIGHT) + more[0] + (not inset), 1)
     # Every other line is offset by half a step.
@@ -56,9 +60,9 @@ def _mesh(
     cells = grid.nearest[column, row].astype(np.int64)
     away = np.hypot(cells // rows - column, cells % rows - row)
     near = away <= max((0.15 if inset else 0.6) * spacing, away.min())
-    sites = grid.sites[np.maximum(grid.first[cells] - np.minimum(aside, cells % rows), 0)]
-    phases = np.column_stack([line, (half - line) // 2]) @ _PHASE_STEPS % 1
-    return Mesh(sites[near], phases[near])
+    across, up = columns / max(lines - (not inset), 1), rows / max(halves - (not inset), 1)
+    nodes, steps = np.column_stack([line, (half - line) // 2]), [[across, up], [0, 2 * up]]
+    return Mesh(cells[near], nodes[near], grid.cell * np.array(steps))
 
 
 def _along(cells: int, count: int, inset: bool) -> Ints:
