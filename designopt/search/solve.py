@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from designopt.core.state.laying import lay_ground
 from designopt.model.design import Design
 from designopt.model.errors import require
 from designopt.model.problem import Problem
@@ -71,7 +72,7 @@ def solve(
         # Threads of the linear algebra library would only fight the chains for the cores.
         with _thread_pools().limit(limits=1):
             began = time.perf_counter()
-            traits = Traits(problem)
+            traits = Traits(problem, lay_ground(problem, rough=True))
             check_size(traits)
             session = Session(traits, seed, threads)
             work = scheduler.usual_work(session)

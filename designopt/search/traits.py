@@ -139,6 +139,16 @@ class Traits:
         shares = (spent if spent.any() and math.isfinite(self.rules.budget) else counts) + 1e-100
         return shares / shares.sum()
 
+    def suits_pattern(self, counts: Ints) -> bool:
+        """Whether a design is large enough to start from a regular pattern of dates.
+
+        For cases elsewhere the edges decide the pattern, unless they are straight and far apart.
+        """
+        if self.problem.here:
+            return bool(counts.sum() > TUNING.always_dense)
+        oblong = all(len(grid.sites) > 0.9 * grid.nearest.size for grid in self.ground.grids)
+        return oblong and bool(counts.sum() >= TUNING.patterned_from)
+
     # Work
 
     @cached_property

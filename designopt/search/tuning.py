@@ -26,7 +26,7 @@ class Tuning:
     lucky_size: int = 150  # ... up to so many observations; in larger designs luck averages out
     stride: float = 1.25  # by which a neighbouring plan's counts differ
     contenders: int = 4  # the best plans, whose neighbours are tried
-    patterned_from: int = 600  # observations; in a smaller design the edges decide the pattern
+    patterned_from: int = 600  # observations, for cases elsewhere
     on_mesh: float = 0.97  # of a start; for cases elsewhere, the edges want the rest
     nearly_a_panel: float = 0.6  # the share of the occasions on which sites are visited
     panel_first: float = 0.7  # of a run that goes by way of a panel
@@ -38,7 +38,7 @@ class Tuning:
     # Annealing
     hot: float = 0.07
     warm: float = 0.022
-    pattern_heat: float = 0.008  # at which a poor pattern melts, and a good one lasts
+    pattern_heat: float = 0.01  # at which a poor pattern melts, and a good one lasts
     reheating: tuple[float, float] = 0.6, 1.8  # times as warm
     cool: float = 0.01
     cold: tuple[float, float] = 0.0005, 0.008
@@ -48,9 +48,9 @@ class Tuning:
     elasticity: float = 1.2  # at most: the per cent of AEER that one per cent of the budget buys
     stiffness: float = 1.0  # the price of money rises by so many per cent for each one overspent
     chase: tuple[float, float] = 0.01, 0.3  # and drifts by this share in a sweep: soft, firm
-    shift_favour: float = 3.0  # small shifts of place do most to settle a design
+    shift_favour: tuple[float, float] = 3.0, 6.0  # of small shifts of place: elsewhere, here
     date_move_rarity: float = 50.0  # those of whole dates are dear
-    merit_kept: float = 0.15  # of the mean merit, which every kind of move has whatever its yield
+    merit_kept: float = 0.3  # of the mean merit, which every kind of move has whatever its yield
     merit_memory: float = 0.7  # of its record, from one batch to the next
 
     # Windows

@@ -21,8 +21,9 @@ def fingerprint(problem: Problem) -> str:
 
     def factors(*given: Factor | None) -> None:
         for factor in filter(None, given):
+            bearing = factor.angle + (factor.north if factor.ratio < 1 else 0)
             digest.update(factor.model.encode())
-            numbers(factor.range, factor.nugget, factor.smoothness, factor.angle, factor.ratio)
+            numbers(factor.range, factor.nugget, factor.smoothness, bearing, factor.ratio)
 
     digest.update(f"{problem.layout} {problem.criterion} {problem.sites.frame.crs}".encode())
     old, travel = problem.existing, problem.travel

@@ -92,7 +92,7 @@ def _swap(chain: Chain, number: int, sample: int, column: int) -> bool:
         built = built and _rehouse(chain, chain.gone[i, 1], chain.gone[i, 0])
     drops, most = state.drops, math.inf
     if drops > 1:
-        most = -_EVICTION_HEAT * state.loss * math.log(1 - uniform(state))
+        most = -_EVICTION_HEAT * state.typical_loss * math.log(1 - uniform(state))
     if not (built and weigh(chain) < most):
         undo(chain)
         return False

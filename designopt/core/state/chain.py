@@ -99,7 +99,7 @@ def new_chain(ground: Ground, room: Ints, observations: int, window: int = 0) ->
         stiffness=np.float64,
         target=np.float64,  # the cost that the price aims at
         ceiling=np.float64,  # no move raises the cost above this
-        loss=np.float64,  # the mean rise in log AEER from dropping an observation in play
+        typical_loss=np.float64,  # the mean rise in log AEER from dropping one that is in play
         step=np.float64,  # of a tabu search
     )
     frame = record(

@@ -61,10 +61,10 @@ def loss(chain: Chain, sample: int, slot: int) -> float:
 
 @inner
 def measure_loss(chain: Chain) -> None:
-    """Set the state's `loss`, from the observations in play."""
+    """Set the state's `typical_loss`, from the observations in play."""
     measure_slopes(chain)
     total, count = 0.0, 0
     for sample in range(chain.ground.samples):
         for slot in range(chain.blocks[sample].count.held):
             total, count = total + loss(chain, sample, slot), count + 1
-    chain.state.loss = max(total / max(count, 1) / chain.state.aeer, 1e-12)
+    chain.state.typical_loss = max(total / max(count, 1) / chain.state.aeer, 1e-12)

@@ -1,6 +1,7 @@
 """Lay a problem out as a `Ground`."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,9 +16,10 @@ from designopt.model.limits import MAX_OBSERVATIONS
 from designopt.model.problem import Problem
 
 
-def lay_ground(problem: Problem) -> Ground:
+def lay_ground(problem: Problem, rough: bool = False) -> Ground:
+    """With `rough`, the means over many irregular cases are good to 1e-6, and far quicker."""
     points, times, existing = _with_existing(problem)
-    fields = _fields(problem, points, times, existing)
+    fields = _fields(problem, points, times, existing, rough)
     if problem.travel is not None:
         points = np.vstack([points, problem.sites.frame.measure(problem.travel.depot[None])])
     centred = np.zeros((len(points), 3))
@@ -55,13 +57,16 @@ def _with_existing(problem: Problem) -> tuple[Floats, Floats, Ints]:
     return points, np.concatenate([times, moments]), rows
 
 
-def _fields(problem: Problem, points: Floats, times: Floats, existing: Ints) -> list[Field]:
+def _fields(
+    problem: Problem, points: Floats, times: Floats, existing: Ints, rough: bool
+) -> list[Field]:
     models = list(zip(*(each.correlations for each in problem.weighted_scenarios), strict=True))
     if not problem.here:
         return [distant_field(own, times) for own in models]
     shape = max(len(space_factors(own)) for own in models), len(points)
     fields, table, filled = [], np.zeros(shape), np.zeros(len(points), bool)
-    for sample, (own, cases) in enumerate(zip(models, problem.cases, strict=True)):
+    for sample, own in enumerate(models):
+        cases = replace(problem.cases[sample], rough=rough)
         sites = np.flatnonzero(problem.open_sites[sample])
         old = np.unique(existing[existing[:, 0] == sample, 1])
         if filled[sites].any() or filled[old].any():  # classes that lie apart share a table

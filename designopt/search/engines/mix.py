@@ -58,12 +58,12 @@ def arms_for(traits: Traits, counts: Ints, windowed: bool) -> list[Arm]:
 
 
 class MoveMix:
-    def __init__(self, chain: Chain, arms: list[Arm]) -> None:
+    def __init__(self, chain: Chain, arms: list[Arm], here: bool) -> None:
         self.chain, self.kinds = chain, np.array([kind for kind, _ in arms])
         chain.arms[: len(arms)] = arms
         self.yields = chain.yields[: len(arms)]
         shifts = (self.kinds == moves.SHIFT) | (self.kinds == moves.SHIFT_SITE)
-        self.favour = np.where(shifts, TUNING.shift_favour, 1.0)
+        self.favour = np.where(shifts, TUNING.shift_favour[here], 1.0)
         self.usual = self.favour / np.where(
             self.kinds >= moves.SHIFT_DATE, TUNING.date_move_rarity, 1
         )

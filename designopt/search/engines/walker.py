@@ -49,7 +49,7 @@ class Walker:
         self.chain = new_chain(self.ground, room, min(int(room.sum()), MAX_OBSERVATIONS), window)
         self.state = self.chain.state
         self.state.seed, self._kernel = seed, entry.run
-        self.mix = MoveMix(self.chain, arms_for(traits, counts, self.windowed))
+        self.mix = MoveMix(self.chain, arms_for(traits, counts, self.windowed), traits.problem.here)
 
     def load(self, start: Start, timer: Timer) -> None:
         chain, before = self.chain, self.state.work
@@ -110,7 +110,7 @@ class Walker:
     def typical_loss(self) -> float:
         """The mean rise in log AEER over the moves that drop one observation in play."""
         self.do(entry.MEASURE)
-        return float(self.state.loss)
+        return float(self.state.typical_loss)
 
     @contextmanager
     def tables(self, columns: int) -> Iterator[None]:

@@ -45,7 +45,7 @@ def patterned(session: Session, work: float) -> Run | None:
 
 def _suits_pattern(session: Session) -> bool:
     plain = not (session.problem.here or session.structure.has_choice or session.structure.panel)
-    return plain and session.structure.counts(*session.leader()).sum() >= TUNING.patterned_from
+    return plain and session.traits.suits_pattern(session.structure.counts(*session.leader()))
 
 
 def via_panel(session: Session, work: float) -> Run | None:

@@ -34,6 +34,7 @@ def filled(
 ) -> Start:
     """The rows, and sites with so many visits each to follow them while the budget lasts."""
     rules, counts, here = traits.rules, traits.counts(shares, visits), traits.problem.here
+    patterned = traits.suits_pattern(counts)
     parts, turns, surplus, taken = [NO_ROWS], [np.zeros(0)], 0, rows[:, 1]
     for sample, room in enumerate(traits.site_room):
         dates, own = np.flatnonzero(rules.open_times[sample]), rows[rows[:, 0] == sample]
@@ -44,7 +45,10 @@ def filled(
         each = min(each, len(dates), rules.max_visits[sample])
         grid, wanted = traits.ground.grids[sample], math.ceil(lacking / each)
         # A mesh seldom has just the size asked for, so the next one makes up the difference.
-        meshed, leeway = wanted if here else math.ceil(TUNING.on_mesh * wanted), wanted // 20
+        meshed, leeway = (
+            math.ceil(wanted * (TUNING.on_mesh if patterned and not here else 1)),
+            wanted // 20,
+        )
         mesh = lay_mesh(traits, sample, meshed - np.clip(surplus, -leeway, leeway), random, taken)
         taken = np.append(taken, mesh.sites)
         surplus += len(mesh.sites) - meshed
@@ -53,7 +57,7 @@ def filled(
         spare = random.choice(grid.sites, min(wanted + 8, len(grid.sites)), replace=False)
         sites = np.repeat(np.concatenate([held, mesh.sites, spare]), each)
         times = _staggered(dates, random.random(len(sites) // each), each, crowd_ends=not here)
-        if each == 1 and len(dates) > 1 and counts.sum() > TUNING.always_dense:
+        if each == 1 and len(dates) > 1 and patterned:
             model, moments = traits.problem.stated.correlations[sample], traits.ground.times[dates]
             times[: len(mesh.sites)] = dates[best_pattern(model, mesh, moments, here)]
         parts.append(np.column_stack([np.full(len(sites), sample), sites, times]))
