@@ -3,10 +3,11 @@
 import itertools
 import math
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
-from designopt.model.correlation import Correlation, Factor
+from designopt.model.correlation import Correlation, Factor, Term
 from designopt.model.design import Design
 from designopt.model.geo.travel import Travel
 from designopt.model.prices import Prices
@@ -47,38 +48,44 @@ def random_problem(seed, size="small"):
     xy = places(dice, n_sites)
     times = np.cumsum(dice.pick(np.ones(n_times), dice.random.uniform(0.1, 3, n_times)))
     extent = np.ptp(xy, axis=0).max()
-    samples = tuple(sample(dice, key, xy, n_times, n, extent) for key in ("T1", "T2"))
+    extra = Dice([seed, 2])
+    classes = 2 if size == "tiny" else extra.pick(2, 2, 3, 7)
+    samples = tuple(
+        sample(dice, f"T{at + 1}", xy, n_times, 2 * n // classes + 1, extent)
+        for at in range(classes)
+    )
+    if classes > 2:
+        samples = tuple(replace(own, mean=extra.random.normal(size=2)) for own in samples)
     prices = Prices(
-        observation=price(dice, 0.9, 1, (2, len(xy))),
-        site=price(dice, 0.4, 4, (2, len(xy))),
+        observation=price(dice, 0.9, 1, (classes, len(xy))),
+        site=price(dice, 0.4, 4, (classes, len(xy))),
         occasion=price(dice, 0.4, 8, n_times),
         surcharge=price(dice, 0.15, 1, n_times),
     )
     each = np.mean(prices.observation) + np.mean(prices.site) / 2 + np.mean(prices.surcharge)
     counted = all(own.n_observations for own in samples)
     scenarios = tuple(
-        Scenario(
-            dice.pick(1, 2), dice.pick(0.5, 0.3), (model(dice, extent), model(dice, extent)), weight
-        )
+        Scenario(correlations=[model(dice, extent) for _ in samples], weight=weight)
         for weight in dice.pick((), (), (), (), (1, 2), (1, 1, 3))
     )
     return Problem(
         Sites(xy),
         samples,
-        delta=dice.pick(0.6, 1.5, 3),
-        prior=dice.pick(0.5, 0.5, 0.62, 0.1),
+        delta=dice.pick(0.6, 1.5, 3) if classes == 2 else None,
+        prior=dice.pick(0.5, 0.5, 0.62, 0.1) if classes == 2 else 0.5,
         budget=math.inf
         if counted and dice.chance(0.6)
         else n * each + 2 * np.mean(prices.occasion),
         layout=dice.pick("free", "free", "panel"),
         times=Times(times),
         prices=prices,
-        criterion=dice.pick(None, None, "aeer", "exact"),
+        criterion=dice.pick(None, None, "aeer", "exact" if classes == 2 else "hedged"),
         existing=existing(dice, xy, times, n) if dice.chance(0.3) else Design.empty(),
         min_distance=dice.chance(0.3) * dice.random.uniform(0.1, 1) * extent / math.sqrt(n),
         max_per_occasion=dice.maybe(0.25, 1 + n // n_times // 2, n),
         travel=Travel(xy.mean(axis=0), dice.pick(0, 1, 3) / extent) if dice.chance(0.2) else None,
         scenarios=scenarios,
+        classify=extra.pick("here", "elsewhere"),
     )
 
 
@@ -97,7 +104,9 @@ def model(dice, extent):
         length = scale * dice.pick(0.02, 0.1, 0.3, 1)
         return Factor(name, length, dice.pick(0, 0, 0.1), smoothness=dice.pick(1, 2.5))
 
-    return Correlation(factor(extent), factor(10), dice.pick(0, 0.05, 0.3), dice.pick(0, 0, 0.1))
+    terms = dice.pick((), (), (Term(0.1, time=Factor("periodic", 7)), Term(0.2, factor(extent))))
+    shares = dice.pick(0, 0.05, 0.3), dice.pick(0, 0, 0.1), dice.pick(0, 0, 0, 0.1)
+    return Correlation(factor(extent), factor(10), *shares, terms)
 
 
 def price(dice, share, usual, shape):

@@ -27,7 +27,7 @@ class _Notice(event.Listener):
     def on_start(self, _: event.Event) -> None:
         if not self.given:
             logging.getLogger("designopt").warning(
-                "Compiling the search for this machine. It takes about 20 s, and is kept for "
+                "Compiling the search for this machine. It takes 20 to 45 s, and is kept for "
                 "later runs where the cache folder is writable."
             )
         self.given = True

@@ -126,7 +126,7 @@ def test_the_robust_design_is_no_worse_on_average_than_any_single_scenarios(litt
 
 @pytest.mark.parametrize("kind", ["plain", "charged", "existing", "scenarios"])
 def test_no_single_swap_betters_a_greedy_design(kind, little_work, monkeypatch):
-    little_work(5)
+    little_work(0.5)
     monkeypatch.setattr(TUNING, "table_size", 0)  # so that the candidates take several tables
     monkeypatch.setattr(TUNING, "patience", 0)  # and drawn moves do none of the work
     problem = replace(KINDS[kind], criterion="aeer")

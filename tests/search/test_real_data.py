@@ -89,6 +89,7 @@ def test_a_thousand_observations_fall_in_their_classes_of_the_zion_raster(shared
 
 def test_irish_stations_from_lon_lat_on_weekdays(shared, search):
     result, design = search(f"""
+        classify = "elsewhere"
         delta = 1.2
         budget = 400
         sites = {{ file = '{shared}/data/irish_wind/stations.csv', crs = "EPSG:4326", id = "code" }}
@@ -117,7 +118,9 @@ def test_irish_stations_from_lon_lat_on_weekdays(shared, search):
     assert result["ess"][0] == pytest.approx(np.linalg.inv(matrix).sum(), rel=1e-3)
 
 
-def test_roxel_routes_match_networkx_and_beat_a_design_blind_to_travel(shared, search, tmp_path):
+def test_roxel_routes_match_networkx_and_beat_a_design_blind_to_travel(
+    shared, search, tmp_path, little_work
+):
     file, geod = shared / "data/roxel/roads.geojson", pyproj.Geod(ellps="WGS84")
     graph = networkx.Graph()
     for road in geopandas.read_file(file).geometry:
@@ -145,7 +148,8 @@ def test_roxel_routes_match_networkx_and_beat_a_design_blind_to_travel(shared, s
         assert route["length"] == pytest.approx(length, rel=1e-4)
 
     problem = designopt.load_problem(tmp_path / "p.toml")
-    blind = designopt.solve(replace(problem, travel=None), time_limit=0.1).design
+    little_work(0.05)
+    blind = designopt.solve(replace(problem, travel=None)).design
     order = np.random.default_rng(0).permutation(len(blind))
     cuts = (designopt.evaluate(problem, blind.take(order[:n])) for n in range(5, len(blind)))
     *_, cut = itertools.takewhile(lambda each: each.cost <= problem.budget, cuts)

@@ -34,7 +34,7 @@ def test_trials_start_warm_are_pruned_and_never_repeat_a_choice_across_runs(jour
     trials = finished(stored_trials(journal))
     choices = Counter(trial.user_attrs["choice"] for trial in trials)
     assert max(choices.values()) == 1
-    assert {"fresh" in choice for choice in choices} == {True, False}
+    assert {"share" in choice for choice in choices} == {True, False}
     assert {trial.state for trial in trials} == {TrialState.COMPLETE, TrialState.PRUNED}
     assert result.aeer <= least_value(trials) * (1 + 1e-7)
 

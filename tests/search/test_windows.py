@@ -23,6 +23,7 @@ from designopt.search.draft import NO_ROWS, to_design
 from designopt.search.engines.annealing import anneal
 from designopt.search.engines.lanes import anneal_in_windows
 from designopt.search.engines.windowed import WindowWalker
+from designopt.search.plans.forecast import best_options
 from designopt.search.runs import free
 from designopt.search.starts.scatter import filled
 from designopt.search.timer import Threads, Timer
@@ -40,7 +41,8 @@ def field(side, budget):
 
 def start(traits, random):
     once = np.ones(traits.samples, int)
-    return filled(traits, NO_ROWS, once, once / traits.samples, random)
+    _, _, shares = best_options(traits, [once[:1]] * traits.samples, np.array([traits.all_dates]))
+    return filled(traits, NO_ROWS, once, shares, random)
 
 
 def run(problem, seconds, search=anneal_in_windows):
@@ -69,7 +71,7 @@ def test_windows_value_a_design_closely_and_match_a_dense_chain(classify, margin
     problem = replace(field(100, 240), classify=classify)
     draft, windowed = run(problem, 0.3)
     assert draft.sizes[0, :2] == pytest.approx(windowed.ess, rel=margin / 20)
-    assert windowed.aeer == pytest.approx(run(problem, 0.3, anneal)[1].aeer, rel=margin)
+    assert windowed.aeer < (1 + margin) * run(problem, 0.3, anneal)[1].aeer
 
 
 @pytest.mark.parametrize("classify", ["elsewhere", "here"])

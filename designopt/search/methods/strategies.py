@@ -17,8 +17,11 @@ def scout(session: Session, work: float, greedy: bool = False) -> Run | None:
 
 
 def afresh(session: Session, work: float, greedy: bool = False) -> Run | None:
-    """Search from a new start, under the best plan."""
-    return session.run(session.leader()[0], 0.0 if greedy else TUNING.hot)
+    """Search from a new start: under the forecast's plan once, and then under the best."""
+    plan, shares = session.structure.guess
+    if plan in session.tried and session.best:
+        plan, shares = session.leader()
+    return session.run(plan, 0.0 if greedy else TUNING.hot, shares=shares)
 
 
 def tabu(session: Session, work: float) -> Run | None:
