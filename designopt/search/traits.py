@@ -79,6 +79,15 @@ class Traits:
         """Whether that holds across the samples too, so that swaps alone reach every design."""
         return self.swaps_are_free and not np.ptp(self.observation_price + self.site_price)
 
+    def date_money(self, occasions: ArrayLike) -> Floats:
+        """What to spend on so many occasions: the usual price, unless far cheaper ones will do."""
+        prices = np.sort(self.tariff.occasion[self.rules.open_times.any(axis=0)])
+        cheapest = np.append(0, np.cumsum(prices)).take(np.asarray(occasions), mode="clip")
+        usual = np.multiply(occasions, prices.mean() if len(prices) else 0.0)
+        return np.minimum(
+            usual, cheapest + TUNING.date_slack * (self.rules.budget - cheapest).clip(0)
+        )
+
     # Sizes
 
     @cached_property
@@ -107,7 +116,7 @@ class Traits:
         admitted = self.cap * occasions * shares
         if math.isinf(budget):
             return admitted + np.zeros(np.shape(visits))
-        money = np.maximum(budget - occasions * self.tariff.occasion.mean(), 1e-100)
+        money = np.maximum(budget - self.date_money(occasions), 1e-100)
         price = self.observation_price + self.site_price / np.asarray(visits) + 1e-100
         if self.tariff.travel:  # n stops in all cost about fare * sqrt(n), so n solves a quadratic
             area = max(len(grid.sites) * grid.cell**2 for grid in self.ground.grids)

@@ -28,6 +28,7 @@ class Tuning:
     contenders: int = 4  # the best plans, whose neighbours are tried
     patterned_from: int = 600  # observations, for cases elsewhere
     on_mesh: float = 0.97  # of a start; for cases elsewhere, the edges want the rest
+    date_slack: float = 0.1  # of the budget, that a start may spend on dearer dates than it must
     nearly_a_panel: float = 0.6  # the share of the occasions on which sites are visited
     panel_first: float = 0.7  # of a run that goes by way of a panel
     rough_sites: float = 0.12  # of a panel run, before its dates are chosen

@@ -18,7 +18,22 @@ def draw_dates(traits: Traits, counts: Ints, occasions: int, random: np.random.G
         options, first = (shared, count - new) if new < count else (unused, count)
         chosen[sample, options[_evenly(times[options], first, traits.problem.here, random)]] = True
         _fill_gaps(times, chosen[sample], unused, count - first)
+    _economise(traits, chosen)
     return chosen
+
+
+def _economise(traits: Traits, chosen: Mask) -> None:
+    """Trade the dearest occasions for the cheapest, until they cost no more than they should."""
+    prices, used = traits.tariff.occasion, chosen.any(axis=0)
+    excess = prices @ used - traits.date_money(used.sum()) * (1 + 1e-9)
+    for dear in np.argsort(-prices * used)[: used.sum()]:
+        if excess <= 0:
+            return
+        samples = chosen[:, dear].copy()
+        options = np.flatnonzero(~used & traits.rules.open_times[samples].all(axis=0))
+        if len(options) and prices[cheap := options[prices[options].argmin()]] < prices[dear]:
+            chosen[:, dear], chosen[:, cheap], used[cheap] = False, samples, True
+            excess -= prices[dear] - prices[cheap]
 
 
 def dates_of(traits: Traits, rows: Ints) -> Mask:
