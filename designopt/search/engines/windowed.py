@@ -106,13 +106,14 @@ class WindowWalker(Walker):
         That mends the errors that span many windows, which windows themselves are slow to do.
         Each value is then 2 * 1'w - w'Cw: a lower bound, wrong only to second order.
         """
-        before, deadline = self.state.work, timer.spent + timer.left + TUNING.settling_work
+        before, allowed = self.state.work, TUNING.settling_work + timer.left / TUNING.refining_gap
         for sample, block in enumerate(self.chain.blocks):
             numbers, times_c = self._matrix(sample)
             w = self.chain.weight[:, numbers]
-            direction = residual = 1 - times_c(w)
+            until = self.state.work + allowed / self.ground.samples
+            direction = residual = 1 - times_c(w) if w.any() else np.ones(w.shape)
             for step in range(steps):
-                if step and timer.spent > deadline:
+                if step and self.state.work > until:
                     break
                 image, size = times_c(direction), _dots(residual, residual)
                 stride = size / np.maximum(_dots(direction, image), 1e-9 * size + 1e-300)
