@@ -39,17 +39,19 @@ class Tuning:
     # Annealing
     hot: float = 0.07
     warm: float = 0.022
-    pattern_heat: float = 0.01  # at which a poor pattern melts, and a good one lasts
+    pattern_heat: float = 0.008  # at which a poor pattern melts, and a good one lasts
     reheating: tuple[float, float] = 0.6, 1.8  # times as warm
     cool: float = 0.01
     cold: tuple[float, float] = 0.0005, 0.008
     batches: int = 40  # in a run, each at one temperature
-    firm_from: float = 0.85  # progress from which no move may go over the budget
+    # Progress from which no move may go over the budget: usually, and in windows under "here"
+    firm_from: tuple[float, float] = 0.85, 0.3
     quench_from: float = 0.97
     elasticity: float = 1.2  # at most: the per cent of AEER that one per cent of the budget buys
     stiffness: float = 1.0  # the price of money rises by so many per cent for each one overspent
     chase: tuple[float, float] = 0.01, 0.3  # and drifts by this share in a sweep: soft, firm
-    shift_favour: tuple[float, float] = 3.0, 6.0  # of small shifts of place: elsewhere, here
+    shift_favour: float = 3.0  # small shifts of place do most to settle a design
+    site_favour_here: float = 6.0
     date_move_rarity: float = 50.0  # those of whole dates are dear
     merit_kept: float = 0.3  # of the mean merit, which every kind of move has whatever its yield
     merit_memory: float = 0.7  # of its record, from one batch to the next

@@ -63,7 +63,9 @@ class MoveMix:
         chain.arms[: len(arms)] = arms
         self.yields = chain.yields[: len(arms)]
         shifts = (self.kinds == moves.SHIFT) | (self.kinds == moves.SHIFT_SITE)
-        self.favour = np.where(shifts, TUNING.shift_favour[here], 1.0)
+        self.favour = np.where(shifts, TUNING.shift_favour, 1.0)
+        if here:
+            self.favour[self.kinds == moves.SHIFT_SITE] = TUNING.site_favour_here
         self.usual = self.favour / np.where(
             self.kinds >= moves.SHIFT_DATE, TUNING.date_move_rarity, 1
         )

@@ -50,7 +50,9 @@ class Schedule:
         # A large design eases into place by many small shifts, so its cooling slows as it goes.
         cooled = progress * (1.5 - progress / 2) if walker.windowed else progress
         state.temperature = 0.0 if quenching else self.hot * (self.cold / self.hot) ** cooled
-        firm, over = progress >= TUNING.firm_from or not self.soft, walker.cost > budget
+        # Under "here" a late hole costs much, and a large design is slow to close it.
+        firm_from = TUNING.firm_from[walker.windowed and walker.traits.problem.here]
+        firm, over = progress >= firm_from or not self.soft, walker.cost > budget
         state.ceiling = budget if firm else math.inf
         # A price that leaps would strip the one window that happens to be open.
         hard = firm and not (over and walker.windowed)

@@ -24,10 +24,15 @@ class Stage(NamedTuple):
     repeats: bool = True  # whether it goes on until its time is up
 
 
-_VARIED = by.patterned, by.afresh, by.tabu, by.via_panel, by.tabu, by.afresh, by.reheat, by.scout
+_VARIED = (
+    by.patterned,
+    *(by.tabu, by.afresh, by.tabu, by.via_panel),
+    *(by.tabu, by.afresh, by.tabu, by.reheat, by.scout),
+)
 METHODS = {
     "auto": [
         Stage(0.12, 12, (by.first_look, by.scout), brief=True),
+        Stage(0.35, 24, (by.scout_panels,), brief=True),
         Stage(0.85, 12, _VARIED),
         Stage(1.0, 3, (by.reheat,), brief=True),
     ],

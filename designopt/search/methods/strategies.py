@@ -16,6 +16,11 @@ def scout(session: Session, work: float, greedy: bool = False) -> Run | None:
     return session.run(plan, 0.0 if greedy else TUNING.hot) if plan else None
 
 
+def scout_panels(session: Session, work: float) -> Run | None:
+    """Scout on, as a panel is bound by its plan, and many plans come close."""
+    return scout(session, work) if session.structure.panel else None
+
+
 def afresh(session: Session, work: float, greedy: bool = False) -> Run | None:
     """Search from a new start: under the forecast's plan once, and then under the best."""
     plan, shares = session.structure.guess
