@@ -15,6 +15,7 @@ from designopt.search.methods.scheduler import METHODS
 from designopt.search.plans import structure
 from designopt.search.starts import scatter
 from designopt.search.starts.mesh import Mesh
+from designopt.search.traits import Traits
 from designopt.search.tuning import TUNING
 
 PRICED = "charged", "dated", "panel", "travel"
@@ -22,9 +23,9 @@ WORK = {"small": 1e8, "smooth": 1e8}
 USUAL_WORK = 3e8
 
 
-def without(strategy):
+def without(*unwanted):
     def others(stage):
-        return tuple(each for each in stage.strategies if each is not strategy)
+        return tuple(each for each in stage.strategies if each not in unwanted)
 
     stages = [stage._replace(strategies=others(stage)) for stage in METHODS["auto"]]
     return mock.patch.dict(METHODS, auto=[stage for stage in stages if stage.strategies])
@@ -43,11 +44,12 @@ def random_sites(traits, sample, count, random, taken):
 # Each heuristic's switch, and the kinds of problem that it applies to.
 SWITCHES = {
     "forecast": (mock.patch.object(structure, "best_options", middling_plan), (*PRICED, "large")),
-    "scout": (without(strategies.scout), PRICED),
+    "scout": (without(strategies.scout, strategies.scout_panels), PRICED),
     "tabu": (without(strategies.tabu), ("small", "smooth", "panel")),
     "via_panel": (without(strategies.via_panel), ("charged",)),
     "reheat": (without(strategies.reheat), ("small", "smooth", *PRICED)),
     "mesh": (mock.patch.object(scatter, "lay_mesh", random_sites), ("medium", "large")),
+    "pattern": (mock.patch.object(Traits, "suits_pattern", lambda *_: False), ("medium", "oblong")),
     "move mix": (mock.patch.object(MoveMix, "adapt"), ("medium", "charged", "large")),
 }
 

@@ -1,8 +1,8 @@
-"""Run `compare` on every shipped example, and draw the paper example's pictures.
+"""Run `compare` on every shipped example, and draw the paper example's map.
 
     python -m benchmarks.examples [NAME ...]
 
-The map and the comparison chart that the README shows go to outputs/paper/.
+The map that the README shows goes to outputs/paper/.
 """
 
 import sys
@@ -22,7 +22,6 @@ def main():
         print(f"{name}: {seconds:.1f} s\n{comparison_findings(comparison)}\n")
         if name == "paper":
             designopt.save_map(comparison.entries[0].evaluation, PICTURES / "map.png")
-            designopt.save_chart(comparison, PICTURES / "comparison.png")
 
 
 if __name__ == "__main__":

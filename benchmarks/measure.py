@@ -3,14 +3,18 @@
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
+from unittest import mock
 
 import tomli_w
 from matplotlib.figure import Figure
 
 import designopt
+from designopt.model.sums import cloud
+from designopt.model.sums.memory import Memory
 
 ROOT = Path(__file__).resolve().parents[1]
 PLOTS = ROOT / "outputs" / "benchmarks"
@@ -52,10 +56,12 @@ def warm_up():
 
 def median_run(problem, time_limit, seeds, **options):
     """The median wall time of `solve` and the median AEER. Scoring afresh is not timed."""
-    runs = [
-        timed(designopt.solve, problem, time_limit=time_limit, seed=seed, **options)
-        for seed in range(seeds)
-    ]
+    runs = []
+    for seed in range(seeds):
+        # Tables of the cases count in every run, so none may be left from the last.
+        with mock.patch.object(cloud, "_MEMORY", Memory(2**28)):
+            fresh = replace(problem)
+            runs.append(timed(designopt.solve, fresh, time_limit=time_limit, seed=seed, **options))
     return Run(median(seconds for seconds, _ in runs), median(found.aeer for _, found in runs))
 
 

@@ -16,7 +16,7 @@ from benchmarks import measure, peers, scaling
 from benchmarks.problems import PROBLEMS
 
 NAMES = "paper-free", "paper-gaussian", "campaign", "twins", "region"
-LIMITS = 0.001 * np.sqrt(2) ** np.arange(23)  # to 2 s
+LIMITS = 0.001 * 2 ** (np.arange(45) / 4)  # to 2 s
 
 
 def rivals_on(name, path, baseline):
@@ -50,7 +50,7 @@ def race(name, path, rivals, seeds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--only", nargs="+", choices=[*NAMES, "scaling"], default=[*NAMES, "scaling"]
+        "--only", nargs="*", choices=[*NAMES, "scaling"], default=[*NAMES, "scaling"]
     )
     parser.add_argument("--also", nargs="+", type=Path, default=[], metavar="PROBLEM.toml")
     parser.add_argument("--seeds", type=int, default=5)

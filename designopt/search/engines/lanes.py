@@ -31,7 +31,7 @@ def anneal_in_windows(
     visits = len(start.rows) / max(len(np.unique(start.rows[:, 1])), 1)
     room = int(np.clip(TUNING.window_sites * visits, *TUNING.window_room))
     lanes = min(start.counts.sum() // (2 * room), threads.jobs)
-    if traits.problem.here:  # a lane has samples of its own, so a window holds one and not two
+    if traits.problem.here:  # a lane has samples of its own, so a window may be half the size
         lanes, room = min(lanes, traits.samples), room // 2 + 2
     if traits.tariff.travel:  # tours run through every lane
         lanes = 1

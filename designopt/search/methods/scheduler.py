@@ -66,8 +66,10 @@ def schedule(stages: Sequence[Stage], session: Session, timer: Timer) -> None:
         if stage.brief and stage.share * timer.left > brief:
             _go_through(stage, session, timer.share(stage.share), brief)
         elif not stage.brief:
-            # A larger design, or one whose sites each have visits to sort out, takes longer.
-            visits = 1 if session.structure.panel else np.mean(plan.visits)
+            # A larger design takes longer. So do the visits to a site, if they must cover the cases.
+            visits = (
+                np.mean(plan.visits) if session.problem.here and not session.structure.panel else 1
+            )
             full = TUNING.full_sweeps * max(counts.sum() / TUNING.lucky_size, 1) * visits * sweep
             # Later stages get no time that is too short for a run, and none of a large design's.
             alone = (1 - stage.share) * timer.left < brief or session.traits.needs_windows(
