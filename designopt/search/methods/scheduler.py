@@ -66,7 +66,7 @@ def schedule(stages: Sequence[Stage], session: Session, timer: Timer) -> None:
         if stage.brief and stage.share * timer.left > brief:
             _go_through(stage, session, timer.share(stage.share), brief)
         elif not stage.brief:
-            # A larger design takes longer. So do the visits to a site, if they must cover the cases.
+            # A larger design takes longer. So do sites whose visits must cover the cases.
             visits = (
                 np.mean(plan.visits) if session.problem.here and not session.structure.panel else 1
             )
