@@ -7,14 +7,16 @@ a site more or less. At a temperature of zero this is a descent by swaps.
 import math
 
 from designopt.core.compiler.jit import inner
-from designopt.core.loops.moves import propose
+from designopt.core.loops.moves import ANY, propose
 from designopt.core.state.chain import MIX_SLOTS, Chain, held_in_window, keep_if_best
 from designopt.core.state.chance import below, uniform
+from designopt.core.state.ledger import NOBODY
 from designopt.core.state.step import commit, undo, weigh
 from designopt.core.state.windows import close_window, open_window
 
 _MAX_WEAR = 1e9  # the sum of traces after which rank updates have lost too many digits
 _PRICE_SPAN = 1e3
+_STAY = 128  # moves
 
 
 @inner
@@ -32,12 +34,16 @@ def take(chain: Chain) -> bool:
 @inner
 def _walk(chain: Chain, moves: int, until: float) -> None:
     state, total = chain.state, chain.ledger.total
-    for _ in range(moves):
+    sample, many = ANY, chain.ground.samples > 2 and not chain.window.room
+    for move in range(moves):
         before = state.work
         if before >= until:
             return
+        if many and not move % _STAY:  # so that one sample's inverse stays in the cache
+            drawn = chain.ledger.sample[below(state, total.used)]
+            sample = ANY if drawn == NOBODY else drawn
         arm = chain.mix[below(state, MIX_SLOTS)]
-        change = weigh(chain) if propose(chain, arm) else math.inf
+        change = weigh(chain) if propose(chain, arm, sample) else math.inf
         spent = total.cost - state.old_cost
         excess = state.old_cost + spent / 2 - state.target
         change += state.price * spent * (1 + state.stiffness * excess)

@@ -3,7 +3,7 @@
 from designopt.core.algebra.table import NOWHERE
 from designopt.core.compiler.jit import inner
 from designopt.core.loops.anneal import take
-from designopt.core.loops.moves import propose
+from designopt.core.loops.moves import ANY, propose
 from designopt.core.loops.swaps import add_column, gains, hide_barred
 from designopt.core.state.chain import MIX_SLOTS, Chain
 from designopt.core.state.chance import below
@@ -27,7 +27,7 @@ def grow(chain: Chain, tries: int, until: float) -> bool:
             if draw >= tries and best:
                 break
             seed = state.seed
-            if propose(chain, chain.mix[below(state, MIX_SLOTS)]):
+            if propose(chain, chain.mix[below(state, MIX_SLOTS)], ANY):
                 worth = -weigh(chain) / max(chain.ledger.total.cost - state.old_cost, 1e-300)
                 if worth > best:
                     best, best_seed = worth, seed
@@ -35,7 +35,7 @@ def grow(chain: Chain, tries: int, until: float) -> bool:
         if not best:
             return False
         seed, state.seed = state.seed, best_seed
-        propose(chain, chain.mix[below(state, MIX_SLOTS)])
+        propose(chain, chain.mix[below(state, MIX_SLOTS)], ANY)
         weigh(chain)
         state.seed = seed
         if not take(chain):

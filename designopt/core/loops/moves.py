@@ -15,19 +15,19 @@ SHIFT_SITE, REPLACE_SITE, OPEN_SITE, CLOSE_SITE = range(7, 11)
 SHIFT_DATE, OPEN_DATE, CLOSE_DATE = range(11, 14)
 
 IN_USE, ANYWHERE = 0.0, -1.0  # steps that take another observation's site or time, or any at all
-_ANY = -1
+ANY = -1
 
 
 @inner
 def _pick(chain: Chain, sample: int) -> int:
-    """A new observation in play, of one sample or `_ANY`; NOBODY if none turns up."""
+    """A new observation in play, of one sample or `ANY`; NOBODY if none turns up."""
     window, state, old = chain.window, chain.state, len(chain.ground.existing)
     for _ in range(8):
-        if sample == _ANY and not window.room:
+        if sample == ANY and not window.room:
             number = old + below(state, chain.ledger.total.used - old)
         else:
             own = sample
-            if sample == _ANY:
+            if sample == ANY:
                 first, both = held_in_window(chain)
                 own = window.first if below(state, both) < first else window.second
             block = chain.blocks[own]
@@ -71,7 +71,7 @@ def _site(chain: Chain, sample: int, origin: int, step: float) -> int:
 @inner
 def _time(chain: Chain, sample: int, origin: int, step: float) -> int:
     state, dates = chain.state, chain.n_dates[sample]
-    other = _pick(chain, _ANY) if step == IN_USE else NOBODY
+    other = _pick(chain, ANY) if step == IN_USE else NOBODY
     if other != NOBODY:
         return chain.ledger.time[other]
     if step > 0:
@@ -86,7 +86,7 @@ def _time(chain: Chain, sample: int, origin: int, step: float) -> int:
 def _gather(chain: Chain, start: int, sample: int, site: int, time: int) -> int:
     """List the new observations in play that match, in `party` from `start`; return the end."""
     ledger, party, old = chain.ledger, chain.party, len(chain.ground.existing)
-    first, last = (0, chain.ground.samples - 1) if sample == _ANY else (sample, sample)
+    first, last = (0, chain.ground.samples - 1) if sample == ANY else (sample, sample)
     for own in range(first, last + 1):
         block = chain.blocks[own]
         for slot in range(block.count.held):
@@ -112,8 +112,8 @@ def _copy(chain: Chain, start: int, stop: int, site: int, time: int) -> bool:
     ledger = chain.ledger
     for i in range(start, stop):
         number, sample = chain.party[i, 0], chain.party[i, 1]
-        where = ledger.site[number] if site == _ANY else site
-        if not add(chain, sample, where, ledger.time[number] if time == _ANY else time):
+        where = ledger.site[number] if site == ANY else site
+        if not add(chain, sample, where, ledger.time[number] if time == ANY else time):
             return False
     return True
 
@@ -121,18 +121,18 @@ def _copy(chain: Chain, start: int, stop: int, site: int, time: int) -> bool:
 @inner
 def _relocate(chain: Chain, sample: int, site: int, target: int) -> bool:
     """Move a whole site. Whoever holds the target trades places, or steps aside."""
-    own = _gather(chain, 0, sample, site, _ANY)
+    own = _gather(chain, 0, sample, site, ANY)
     both, refuge, holder = own, site, occupant(chain.ground, chain.ledger, target)
     if holder != NOBODY:
         theirs = chain.ledger.sample[holder]
-        both = _gather(chain, own, theirs, target, _ANY)
+        both = _gather(chain, own, theirs, target, ANY)
         if uniform(chain.state) < 0.4:
             refuge = _site(chain, theirs, target, 1.0)
-    if not (_dismiss(chain, both) and _copy(chain, 0, own, target, _ANY)):
+    if not (_dismiss(chain, both) and _copy(chain, 0, own, target, ANY)):
         return False
     if chain.ground.panel and occupant(chain.ground, chain.ledger, refuge) != NOBODY:
         return False
-    return _copy(chain, own, both, refuge, _ANY)
+    return _copy(chain, own, both, refuge, ANY)
 
 
 @inner
@@ -193,41 +193,41 @@ def _whole_site(chain: Chain, kind: int, step: float, number: int) -> bool:
     if kind == SHIFT_SITE:
         target = _site(chain, sample, site, step)
         return target != site and _relocate(chain, sample, site, target)
-    closed = 0 if kind == OPEN_SITE else _gather(chain, 0, sample, site, _ANY)
+    closed = 0 if kind == OPEN_SITE else _gather(chain, 0, sample, site, ANY)
     if kind == CLOSE_SITE:
         return _dismiss(chain, closed)
     # A site opens with the visits of another, which may be of any sample.
-    model = _pick(chain, _ANY)
+    model = _pick(chain, ANY)
     if model == NOBODY:
         return False
     sample = ledger.sample[model]
     target = _site(chain, sample, site, step)
-    stop = _gather(chain, closed, sample, ledger.site[model], _ANY)
+    stop = _gather(chain, closed, sample, ledger.site[model], ANY)
     if not _dismiss(chain, closed) or occupant(chain.ground, ledger, target) != NOBODY:
         return False
-    return _copy(chain, closed, stop, target, _ANY)
+    return _copy(chain, closed, stop, target, ANY)
 
 
 @inner
 def _whole_date(chain: Chain, kind: int, step: float, number: int) -> bool:
     sample, time = chain.ledger.sample[number], chain.ledger.time[number]
     target = _time(chain, sample, time, step)
-    stop = _gather(chain, 0, sample if uniform(chain.state) < 0.3 else _ANY, _ANY, time)
+    stop = _gather(chain, 0, sample if uniform(chain.state) < 0.3 else ANY, ANY, time)
     if kind == CLOSE_DATE:
         return _dismiss(chain, stop)
     if target == time or (kind == SHIFT_DATE and not _dismiss(chain, stop)):
         return False
-    return _copy(chain, 0, stop, _ANY, target)
+    return _copy(chain, 0, stop, ANY, target)
 
 
 @inner
-def propose(chain: Chain, arm: int) -> bool:
-    """Open a move and build it. False if it came to nothing; it must then be undone."""
+def propose(chain: Chain, arm: int, sample: int) -> bool:
+    """Open and build a move from one sample, or ANY. False if it failed; it must then be undone."""
     kind, step = int(chain.arms[arm, 0]), chain.arms[arm, 1]
     begin(chain)
     chain.state.work += 70
     chain.state.moves += 1
-    number = _pick(chain, _ANY)
+    number = _pick(chain, sample)
     if number == NOBODY:  # only existing observations, if any, are in play
         sample = below(chain.state, chain.ground.samples)
         site, time = _site(chain, sample, 0, ANYWHERE), _time(chain, sample, 0, ANYWHERE)
