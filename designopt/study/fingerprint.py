@@ -15,9 +15,10 @@ def fingerprint(problem: Problem) -> str:
 
     def numbers(*values: Any) -> None:
         for value in values:
-            array = np.ascontiguousarray(-1 if value is None else value, "<f8")
+            array = np.atleast_1d(np.asarray(-1 if value is None else value, "<f8"))
             digest.update(f"{array.shape}".encode())
-            digest.update(array.ravel().data)
+            for part in [array] if array.flags.c_contiguous else array:  # a view may be vast
+                digest.update(np.ascontiguousarray(part).ravel().data)
 
     def factors(*given: Factor | None) -> None:
         for factor in filter(None, given):

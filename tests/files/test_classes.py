@@ -132,7 +132,7 @@ def test_a_file_on_real_sites_is_told_which_setting_applies(tmp_path, caplog, ke
 def test_prices_vary_only_along_the_axes_that_they_must():
     cost = {"at": {"box": [0, 0, 1, 1], "site": 5}}
     prices = three(cost=cost, T2={"cost": {"observation": 3}}).prices
-    assert (prices.site.shape, prices.observation.tolist()) == ((1, 100), [[1], [3], [1]])
+    assert (prices.site.strides[0], prices.observation.tolist()) == (0, [[1], [3], [1]])
 
 
 def test_designs_and_old_plots_name_any_sample():

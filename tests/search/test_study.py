@@ -3,11 +3,12 @@ import threading
 from collections import Counter
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 from optuna.storages import JournalStorage
 from optuna.trial import TrialState
 
-from designopt import Design, DesignoptError, Prices, Sample, Sites, Times, solve
+from designopt import Design, DesignoptError, Prices, Sample, Sites, Times, load_problem, solve
 from designopt.study import shared as study
 from designopt.study.fingerprint import fingerprint
 from tests.search.cases import CHARGED, FAR, KINDS, NEAR, rows_of
@@ -143,3 +144,11 @@ def test_a_storage_that_hangs_holds_up_neither_the_search_nor_a_stop(journal, mo
     released.set()
     assert result.broken == []
     assert "The storage failed" in result.notes[0]
+
+
+def test_prices_from_a_column_keep_the_fingerprint_that_stored_studies_have():
+    sites = pd.DataFrame({"x": [1000, 1100, 1200, 1300], "y": 0, "rent": [1, 2, 3, 4]})
+    sample = {"space": {"model": "exponential", "range": 90}}
+    keys = {"delta": 2, "budget": 20, "sites": {"file": sites}, "cost": {"site": "rent"}}
+    problem = load_problem(keys | {"T1": sample, "T2": sample, "classify": "elsewhere"})
+    assert fingerprint(problem).startswith("82f2174b33660d1f")

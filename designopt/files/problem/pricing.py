@@ -43,7 +43,9 @@ def _by_site(name: str, keys: ProblemKeys, masks: Masks, places: list[Mask]) -> 
                 row = np.where(here, getattr(entry, name), row)
         rows[price] = np.atleast_1d(_simplest(np.asarray(row, float)))
     listed = [rows[price] for price in (prices if len(rows) > 1 else rows)]
-    return _simplest(np.array(np.broadcast_arrays(*listed)))
+    table = _simplest(np.array(np.broadcast_arrays(*listed)))
+    # A view, which takes no room: the shape is part of a stored study's fingerprint.
+    return np.broadcast_to(table, (len(prices), np.shape(table)[1])) if np.ndim(table) else table
 
 
 def _by_time(name: str, cost: CostKeys, calendar: Calendar) -> float | Floats:
