@@ -1,3 +1,4 @@
+import signal
 from pathlib import Path
 
 import pytest
@@ -14,3 +15,9 @@ def shared():
     if not (folder / "referee.py").exists():
         pytest.skip("no ../shared folder beside the checkout")
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def ctrl_c():
+    """A shell starts background jobs with SIGINT ignored, which tests of Ctrl-C would inherit."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)

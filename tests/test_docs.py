@@ -70,5 +70,5 @@ def test_every_public_name_loads_and_is_in_the_manual():
 
 
 def test_ci_runs_the_readmes_test_line():
-    [line] = [line for line in text(PAGES[0]).splitlines() if line.endswith("&& pytest")]
+    [line] = [line for line in text(PAGES[0]).splitlines() if "&& pytest" in line]
     assert line in text(ROOT / ".ci/run")
