@@ -37,7 +37,7 @@ def check_size(traits: Traits) -> None:
     )
     most, (observation, site) = traits.most_observations, traits.least_prices
     room = np.where(most < MAX_OBSERVATIONS, most, traits.candidates).sum()
-    room = min(room, min(np.count_nonzero(problem.open_sites.any(axis=0)), traits.cap) * times)
+    room = min(room, min(int(problem.open_sites.any(axis=0).sum()), traits.cap) * times)
     usual = np.mean(traits.observation_price + traits.site_price / times)
     size = min(room, problem.budget / usual if usual else room)
     check_limit(math.floor(size), MAX_OBSERVATIONS, "observations", "lower the budget")

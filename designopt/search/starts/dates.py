@@ -24,7 +24,7 @@ def draw_dates(traits: Traits, counts: Ints, occasions: int, random: np.random.G
 
 def _economise(traits: Traits, chosen: Mask) -> None:
     """Trade the dearest occasions for the cheapest, until they cost no more than they should."""
-    prices, used = traits.tariff.occasion, chosen.any(axis=0)
+    prices, used = traits.tariff.occasion, chosen.sum(axis=0) > 0
     excess = prices @ used - traits.date_money(used.sum()) * (1 + 1e-9)
     for dear in np.argsort(-prices * used)[: used.sum()]:
         if excess <= 0:
