@@ -44,7 +44,7 @@ def test_a_design_keeps_every_rule_or_a_refusal_names_one(size, count):
 
 def test_the_least_budget_is_enough_and_a_refusal_gives_its_true_size():
     priced = impossible = 0
-    for seed in range(80):
+    for seed in range(120):
         problem = replace(random_problem(seed, "tiny"), travel=None)
         if (2 ** (len(problem.times) + 1) - 1) ** len(problem.sites) > 4000:
             continue
@@ -62,4 +62,4 @@ def test_the_least_budget_is_enough_and_a_refusal_gives_its_true_size():
                 search(replace(problem, budget=0.999 * least), seed)
             stated = re.search(r"costs ([\d.]+)", str(refusal.value))[1]
             assert float(stated) == pytest.approx(least), seed
-    assert priced > 6 and impossible > 6
+    assert priced > 10 and impossible > 10
