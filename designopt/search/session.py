@@ -88,20 +88,18 @@ class Session:
         """The forecast's plan, or a neighbour of one of the best, that no run has had yet."""
         if not self.structure.has_choice:
             return None
-        guess = self.structure.guess[0]
+        if (guess := self.structure.guess[0]) not in self.tried:
+            return guess
         centres = [finding.plan for finding in self.ranked()[: TUNING.contenders]] or [guess]
         near = (plan for centre in centres for plan in self.structure.neighbours(centre))
-        return (
-            guess
-            if guess not in self.tried
-            else next((p for p in near if p not in self.tried), None)
-        )
+        return next((plan for plan in near if plan not in self.tried), None)
 
     def run(self, plan: Plan, heat: float, warm: Ints | None = None, **options: Any) -> Run:
         if warm is None and self.cramped and self.best and self.random.random() < 0.8:
             warm = self.best.draft.rows
         self.tried.add(plan)
-        options.setdefault("shares", self.leader()[1])
+        if "shares" not in options:
+            options["shares"] = self.leader()[1]
         return Run(
             self.traits, plan, heat=heat, random=self.random.spawn(1)[0], warm=warm, **options
         )

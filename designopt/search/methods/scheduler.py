@@ -61,7 +61,8 @@ def usual_work(session: Session) -> float:
 def schedule(stages: Sequence[Stage], session: Session, timer: Timer) -> None:
     for stage in stages:
         plan, shares = session.leader()
-        counts, sweep = session.structure.rows_in_play(plan, shares), sweep_work(session)
+        counts = session.structure.rows_in_play(plan, shares)
+        sweep = session.traits.sweep(counts)
         brief = TUNING.brief_sweeps * sweep + TUNING.run_work
         if stage.brief and stage.share * timer.left > brief:
             _go_through(stage, session, timer.share(stage.share), brief)

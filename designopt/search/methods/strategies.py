@@ -74,18 +74,13 @@ def reheat(session: Session, work: float) -> Run | None:
     """Search again from the best parts so far, at a lower heat."""
     if not session.best:
         return None
-    heat, tabu = (
-        TUNING.warm * session.random.uniform(*TUNING.reheating),
-        session.random.random() < 0.5,
-    )
+    heat = TUNING.warm * session.random.uniform(*TUNING.reheating)
+    tabu = session.random.random() < 0.5
     return session.run(session.best.plan, heat, session.best_parts(), tabu=tabu)
 
 
 def polish(session: Session, work: float) -> Run | None:
     """Descend from the best design, free of its plan."""
-    best = session.best
-    return (
-        session.run(best.plan, 0.0, best.draft.rows)
-        if best and session.structure.has_choice
-        else None
-    )
+    if session.best and session.structure.has_choice:
+        return session.run(session.best.plan, 0.0, session.best.draft.rows)
+    return None

@@ -45,10 +45,8 @@ def filled(
         each = min(each, len(dates), rules.max_visits[sample])
         grid, wanted = traits.ground.grids[sample], math.ceil(lacking / each)
         # A mesh seldom has just the size asked for, so the next one makes up the difference.
-        meshed, leeway = (
-            math.ceil(wanted * (TUNING.on_mesh if patterned and not here else 1)),
-            wanted // 20,
-        )
+        meshed = math.ceil(wanted * (TUNING.on_mesh if patterned and not here else 1))
+        leeway = wanted // 20
         mesh = lay_mesh(traits, sample, meshed - np.clip(surplus, -leeway, leeway), random, taken)
         taken = np.append(taken, mesh.sites)
         surplus += len(mesh.sites) - meshed
